@@ -1,0 +1,117 @@
+"""Checks on a sample's raw values. The first that fails gives the reason."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from scorer.arrays import Floats, Indices, Mask
+from scorer.container.manifest import Json
+from scorer.container.store import require
+from scorer.inputs import TableInput
+from scorer.samples import Reason
+
+
+def variety(values: Floats) -> Floats:
+    """Each sample's share of present values that differ from its commonest value.
+
+    A failed assay is mostly one value: zero, or whatever zero became on the way to a log scale.
+    """
+    shares = np.zeros(len(values))
+    for row, sample in enumerate(values):
+        ordered = np.sort(sample)
+        ordered = ordered[: ordered.searchsorted(np.nan)]
+        if len(ordered):
+            last_of_run = np.flatnonzero(ordered[1:] != ordered[:-1])
+            runs = np.diff(np.concatenate(([-1], last_of_run, [len(ordered) - 1])))
+            shares[row] = 1 - runs.max() / len(ordered)
+    return shares
+
+
+def depth(values: Floats, required: Indices) -> Floats:
+    with np.errstate(all="ignore"):
+        totals: Floats = values.take(required, axis=1).sum(axis=1)
+    return totals
+
+
+def negative_counts(values: Floats, source: TableInput) -> dict[int, Reason]:
+    """Samples that no counting could have produced. These are errors, not no-calls."""
+    if source.scale != "counts":
+        return {}
+    return {
+        row: Reason(
+            "negative_count",
+            f"{_worst(values[row], values[row] < 0, source)}, but a count is at least 0; "
+            "give raw counts",
+        )
+        for row in _rows(values < 0)
+    }
+
+
+@dataclass(frozen=True)
+class Checks:
+    lowest: float
+    highest: float
+    min_variety: float
+    min_depth: float | None
+
+    @classmethod
+    def read(cls, entry: Json) -> Self:
+        require(entry["lowest"] < entry["highest"], "the lowest value is below the highest")
+        return cls(entry["lowest"], entry["highest"], entry["min_variety"], entry["min_depth"])
+
+    def doubts(self, values: Floats, source: TableInput, required: Indices) -> dict[int, Reason]:
+        """The reasons to withhold a call, by sample."""
+        reasons: dict[int, Reason] = {}
+
+        def note(row: int, code: str, detail: str) -> None:
+            reasons.setdefault(row, Reason(code, detail))
+
+        missing = np.isnan(values).take(required, axis=1)
+        for row in _rows(missing):
+            absent = required[missing[row]]
+            count = f"{len(absent)} of the {len(required)} needed features"
+            note(row, "missing_feature", f"no value for {count}: {source.name(absent)}")
+
+        impossible = (values < self.lowest) | (values > self.highest)
+        for row in _rows(impossible):
+            note(
+                row,
+                "impossible_value",
+                f"{_worst(values[row], impossible[row], source)}, outside {self.lowest:.3g} to "
+                f"{self.highest:.3g} for the {source.scale} scale; check the data's scale",
+            )
+
+        shares = variety(values)
+        for row in _rows(shares == 0):
+            note(row, "constant_sample", "all values are equal; repeat the assay")
+        for row in _rows(shares < self.min_variety):
+            note(
+                row,
+                "nearly_empty",
+                f"{shares[row]:.1%} of the values differ from the commonest one, and the limit "
+                f"is {self.min_variety:.1%}; repeat the assay",
+            )
+
+        if self.min_depth is not None:
+            totals = depth(values, required)
+            for row in _rows(totals < self.min_depth):
+                note(
+                    row,
+                    "low_depth",
+                    f"{totals[row]:.0f} counts, and the limit is {self.min_depth:.0f}; "
+                    "check that these are raw counts, or repeat the assay",
+                )
+        return reasons
+
+
+def _rows(failed: Mask) -> list[int]:
+    """The samples with a failure, in a mask of samples or of samples x features."""
+    rows: list[int] = np.flatnonzero(failed if failed.ndim == 1 else failed.any(axis=1)).tolist()
+    return rows
+
+
+def _worst(sample: Floats, bad: Mask, source: TableInput) -> str:
+    positions = np.flatnonzero(bad)
+    worst = positions[np.abs(sample[positions]).argmax(axis=0, keepdims=True)]
+    return f"{source.name(worst)} is {sample[worst[0]]:.6g}"

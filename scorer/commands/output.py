@@ -1,0 +1,83 @@
+"""Prints data so that text from a file stays text, in a terminal and in a spreadsheet."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from scorer.container.hdf5 import MAGIC
+from scorer.errors import OutputError, UsageError
+from scorer.saving import saving
+
+# A signed number or a lone sign, as in the class labels -1 and +, is no formula.
+_FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that could drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(
+        letter if letter.isprintable() or letter == "\xa0" else ascii(letter)[1:-1]
+        for letter in text
+    )
+
+
+def protect(output: Path | None, inputs: Iterable[Path]) -> None:
+    """Refuse an output that would replace an input or a signature."""
+    if output is None or not os.access(output, os.R_OK) or not output.is_file():
+        return
+    with output.open("rb") as stream:
+        is_hdf5 = stream.read(len(MAGIC)) == MAGIC
+    if is_hdf5 or any(path.exists() and output.samefile(path) for path in inputs):
+        raise UsageError(
+            "would_overwrite", "this is an input or a signature; choose another name", str(output)
+        )
+
+
+@contextmanager
+def destination(output: Path | None) -> Iterator[TextIO]:
+    """The file, written whole or not at all, or else stdout."""
+    if output is not None:
+        with saving(output) as stream:
+            text = io.TextIOWrapper(stream, "utf-8", newline="")
+            yield text
+            text.detach()
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # click leaves quietly
+    except OSError as error:
+        # Python would try the unwritten rest again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise OutputError("not_written", f"{error.strerror}; free some space", "stdout") from None
+
+
+def write_tsv(stream: TextIO, rows: Iterable[Sequence[object]], empty: str = "") -> None:
+    def cell(value: object) -> object:
+        if isinstance(value, str):
+            return ("'" if _FORMULA.match(value) else "") + printable(value)
+        return empty if value is None or (isinstance(value, float) and math.isnan(value)) else value
+
+    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
+        map(cell, row) for row in rows
+    )
+
+
+def write_json(stream: TextIO, value: object) -> None:
+    stream.write(json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def write_lines(stream: TextIO, lines: Iterable[str]) -> None:
+    stream.writelines(printable(line) + "\n" for line in lines)

@@ -1,0 +1,62 @@
+"""What all commands share: messages on stderr, errors as exit codes, and common options."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from scorer.commands.output import printable
+from scorer.errors import SigError
+from scorer.scales import SCALES
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+
+signature_argument = click.argument("signature_file", metavar="SIG", type=PATH)
+data_argument = click.argument("data", nargs=-1, required=True, type=PATH)
+output_option = click.option("-o", "--output", type=PATH, help="Write here, not to stdout.")
+scale_option = click.option(
+    "--scale",
+    type=click.Choice(SCALES, case_sensitive=False),
+    help="The data's scale, if it is not the signature's.",
+)
+
+
+def format_option(*formats: str) -> Callable[[Command], Command]:
+    choice = click.Choice(formats, case_sensitive=False)
+    return click.option("--format", "style", type=choice, default=formats[0], show_default=True)
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+class Program(click.Group):
+    """Prints what the library logs, and turns its errors into one line and an exit code."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        settings["context_settings"] = {"help_option_names": ["-h", "--help"]}
+        super().__init__(*args, **settings)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        handler = _Messages()
+        loggers = [logging.getLogger(package) for package in ("scorer", "sigfmt")]
+        for logger in loggers:
+            logger.setLevel(logging.INFO)
+            logger.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except SigError as error:
+            say(f"error: {error} [{error.code}]")
+            ctx.exit(error.exit_code)
+        finally:
+            for logger in loggers:
+                logger.removeHandler(handler)

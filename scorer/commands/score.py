@@ -1,0 +1,68 @@
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from scorer.commands import output as out
+from scorer.commands import program
+from scorer.errors import Exit, some
+from scorer.results import ERROR, NO_CALL, Results
+from scorer.signature import load
+
+
+@click.command()
+@program.signature_argument
+@program.data_argument
+@program.output_option
+@program.format_option("tsv", "json")
+@program.scale_option
+@click.option("--platform", metavar="NAME", help="Assert that the data is from this platform.")
+@click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")
+@click.option("--expect-digest", metavar="D", help="Refuse a signature with any other digest.")
+def score(
+    signature_file: Path,
+    data: tuple[Path, ...],
+    output: Path | None,
+    style: str,
+    scale: str | None,
+    platform: str | None,
+    strict: bool,
+    expect_digest: str | None,
+) -> None:
+    """Give each sample a call, or the reason why there is none.
+
+    \b
+    Example:
+      sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
+    """
+    out.protect(output, data)
+    signature = load(signature_file, expect_digest=expect_digest)
+    results = signature.score_files(data, scale=scale, platform=platform)
+    with out.destination(output) as stream:
+        if style == "json":
+            out.write_json(stream, list(results.records()))
+        else:
+            header = list(next(results.records()))
+            out.write_tsv(stream, chain([header], (list(r.values()) for r in results.records())))
+    _summarise(results)
+    statuses = set(results.status)
+    if ERROR in statuses:
+        raise SystemExit(Exit.INPUT)
+    if strict and NO_CALL in statuses:
+        raise SystemExit(Exit.NO_CALL)
+
+
+def _summarise(results: Results) -> None:
+    errors = [row for row in results if row.status == ERROR]
+    for row in errors[:10]:
+        detail = str(row.reason).partition(": ")[2]
+        about = "" if detail.startswith(row.sample) else f"sample {row.sample}: "
+        program.say(f"error: {about}{detail} [{row.code}]")
+    if len(errors) > 10:
+        program.say(f"error: {len(errors) - 10} more are in the results")
+    if withheld := Counter(row.code for row in results if row.status == NO_CALL):
+        reasons = ", ".join(f"{count} {code}" for code, count in withheld.items())
+        program.say(f"No call for {withheld.total()} of {len(results)} samples: {reasons}.")
+    if twins := [name for name, count in Counter(results.sample).items() if count > 1]:
+        program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")

@@ -1,0 +1,1 @@
+"""The signature file: its HDF5 shell, its manifest and its arrays."""

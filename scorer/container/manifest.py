@@ -1,0 +1,92 @@
+"""Turns the manifest's bytes into JSON that is valid under the schema."""
+
+import json
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from scorer.errors import SignatureError
+
+Json = dict[str, Any]
+
+FORMAT = "sigfmt"
+FORMAT_VERSION = 1
+MAX_BYTES = 2**20
+MAX_DEPTH = 32
+
+
+@cache
+def schema() -> Json:
+    # The one source is in spec/. A wheel carries it beside this module.
+    path = Path(__file__).with_name("signature.schema.json")
+    if not path.exists():
+        path = path.parents[2] / "spec" / path.name
+    loaded: Json = json.loads(path.read_bytes())
+    return loaded
+
+
+def parse(raw: bytes) -> Json:
+    if len(raw) > MAX_BYTES:
+        raise SignatureError("too_large", f"/manifest is over the limit of {MAX_BYTES} bytes")
+    try:
+        manifest = json.loads(
+            raw.decode("utf-8"),
+            object_pairs_hook=_unique_keys,
+            parse_float=_finite,
+            parse_constant=_finite,
+            parse_int=_exact,
+        )
+        _limit_depth(manifest)
+    except RecursionError:
+        raise SignatureError("bad_json", f"/manifest nests deeper than {MAX_DEPTH}") from None
+    except ValueError as error:
+        raise SignatureError("bad_json", f"/manifest is not valid JSON: {error}") from None
+
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise SignatureError("not_a_signature", "/manifest does not describe a signature")
+    if manifest.get("format_version") != FORMAT_VERSION:
+        raise SignatureError(
+            "unknown_version",
+            f"format version {manifest.get('format_version')!s:.20} is not known to this scorer, "
+            f"which reads version {FORMAT_VERSION}; upgrade the scorer",
+        )
+    fault = best_match(Draft202012Validator(schema()).iter_errors(manifest))
+    if fault is not None:
+        where = "/".join(map(str, ["/manifest", *fault.absolute_path]))
+        if where.startswith("/manifest/steps/") and where.endswith(("/kind", "/version")):
+            raise SignatureError(
+                "unknown_step", f"{where}: {fault.instance!s:.40} is not known; upgrade the scorer"
+            )
+        raise SignatureError("schema", f"{where:.200}: {fault.message:.200}")
+    return manifest
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:
+    # Parsers disagree on which twin wins, so two scorers could read two signatures.
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return members
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text:.20} is not a finite number")
+    return number
+
+
+def _exact(text: str) -> int | float:
+    # Languages with only one kind of number read a longer integer as a float too.
+    return int(text) if len(text) < 16 else _finite(text)
+
+
+def _limit_depth(value: Any, depth: int = 1) -> None:
+    if isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise RecursionError
+        for item in value.values() if isinstance(value, dict) else value:
+            _limit_depth(item, depth + 1)

@@ -1,0 +1,75 @@
+"""A signature's arrays, checked against the manifest and handed out by name and type."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.arrays import Floats, Indices
+from scorer.container.hdf5 import DAMAGED
+from scorer.container.manifest import Json
+from scorer.errors import SignatureError, some
+
+
+def describe(array: NDArray[Any]) -> Json:
+    """An array's entry in the manifest."""
+    digest = hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
+    return {"type": array.dtype.name, "shape": list(array.shape), "sha256": digest}
+
+
+def require(condition: object, rule: str) -> None:
+    """State a rule that the parts of a signature must keep between them."""
+    if not condition:
+        raise SignatureError("inconsistent", f"the signature breaks a rule of the format: {rule}")
+
+
+class ArrayStore:
+    def __init__(self, entries: Mapping[str, Json], arrays: Mapping[str, NDArray[Any]]) -> None:
+        if odd := sorted(entries.keys() ^ arrays.keys()):
+            raise SignatureError(
+                "array_mismatch", f"/arrays and the manifest differ in {some(odd)}: {DAMAGED}"
+            )
+        for name, array in arrays.items():
+            if any(entries[name][key] != value for key, value in describe(array).items()):
+                raise SignatureError(
+                    "array_mismatch", f"/arrays/{name} does not match the manifest: {DAMAGED}"
+                )
+            if not np.isfinite(array).all():
+                raise SignatureError("not_finite", f"/arrays/{name} holds NaN or infinity")
+            require(len(entries[name].get("axes", [""])) == array.ndim, f"{name} names its axes")
+            array.flags.writeable = False
+        self._arrays = arrays
+        self.unused = set(arrays)
+
+    def take(self, name: str, kind: str, *shape: int | None) -> NDArray[Any]:
+        """The named array, which must have this type and shape. None stands for any length."""
+        require(name in self._arrays, f"/arrays/{name} exists")
+        array = self._arrays[name]
+        require(
+            array.dtype.name == kind
+            and array.ndim == len(shape)
+            and all(want in (None, size) for want, size in zip(shape, array.shape, strict=True)),
+            f"/arrays/{name} is {kind} of shape {' x '.join(str(size or 'any') for size in shape)}",
+        )
+        self.unused.discard(name)
+        return array
+
+    def floats(self, name: str, *shape: int | None) -> Floats:
+        return self.take(name, "float64", *shape)
+
+    def positions(self, name: str, among: int, count: int | None = None) -> Indices:
+        positions = self.take(name, "int32", count).astype(np.intp)
+        require(0 <= positions.min() <= positions.max() < among, f"{name} lies in 0..{among - 1}")
+        return positions
+
+    def ids(self, name: str, count: int | None = None) -> tuple[str, ...]:
+        try:
+            ids = tuple(self.take(name, "uint8", None).tobytes().decode("utf-8").split("\n"))
+        except UnicodeDecodeError:
+            ids = ()
+        require(ids and all(ids), f"{name} is UTF-8, with an ID on each line")
+        require(len(set(ids)) == len(ids), f"{name} has no ID twice")
+        require(count in (None, len(ids)), f"{name} has {count} IDs")
+        return ids

@@ -1,0 +1,83 @@
+"""The one model: linear scores, a link, and a decision."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from scorer.arrays import Floats, Indices
+from scorer.container.manifest import Json
+from scorer.container.store import ArrayStore, require
+from scorer.errors import SignatureError
+
+ZERO_SUM_TOLERANCE = 1e-12
+
+
+def sums_to_zero(weights: Floats) -> bool:
+    excess = np.abs(weights.sum(axis=-1))
+    return bool((excess <= ZERO_SUM_TOLERANCE * np.abs(weights).sum(axis=-1)).all())
+
+
+@dataclass(frozen=True)
+class Model:
+    positions: Indices  # of its features, among the outputs of the steps
+    weights: Floats  # scores x features
+    offsets: tuple[float, ...]
+    link: str
+    classes: tuple[str, ...]
+    zero_sum: bool
+
+    @classmethod
+    def read(cls, entry: Json, store: ArrayStore, outputs: int) -> Self:
+        positions = store.positions(entry["positions"], outputs)
+        require((np.diff(positions) > 0).all(), "the model's positions rise")
+        weights = store.floats(entry["weights"], len(entry["offsets"]), len(positions))
+        if entry["zero_sum"] and not sums_to_zero(weights):
+            raise SignatureError("not_zero_sum", "the weights are said to sum to zero, but do not")
+        offsets, classes = tuple(entry["offsets"]), tuple(entry["classes"])
+        return cls(positions, weights, offsets, entry["link"], classes, entry["zero_sum"])
+
+    @property
+    def probability_classes(self) -> tuple[str, ...]:
+        return self.classes if self.link == "logistic" else ()
+
+    def scores(self, normalised: Floats) -> Floats:
+        """Samples x scores. Not a matrix product, whose rounding depends on the batch."""
+        values = normalised.take(self.positions, axis=1)
+        with np.errstate(all="ignore"):
+            sums = np.stack([(values * row).sum(axis=1) for row in self.weights], axis=1)
+        scores: Floats = sums + self.offsets
+        return scores
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Samples x `probability_classes`."""
+        if not self.probability_classes:
+            return scores[:, :0]
+        logits = np.hstack([np.zeros_like(scores), scores])
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return shares
+
+
+@dataclass(frozen=True)
+class Decision:
+    rule: str
+    cutoffs: tuple[float, ...]
+    calls: tuple[str, ...]
+
+    @classmethod
+    def read(cls, entry: Json) -> Self:
+        rule, cutoffs, calls = entry["rule"], tuple(entry["cutoffs"]), tuple(entry["calls"])
+        require(all(low < high for low, high in pairwise(cutoffs)), "the cut-offs rise")
+        if rule == "cutoffs":
+            require(cutoffs and len(calls) == len(cutoffs) + 1, "each zone has one call")
+        else:
+            require(not cutoffs and not calls, "the rule none has no cut-offs and no calls")
+        return cls(rule, cutoffs, calls)
+
+    def decide(self, scores: Floats) -> list[str | None]:
+        if self.rule == "none":
+            return [None] * len(scores)
+        # A score on a cut-off belongs to the zone below it.
+        return [self.calls[zone] for zone in np.searchsorted(self.cutoffs, scores[:, 0], "left")]

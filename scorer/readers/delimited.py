@@ -1,0 +1,154 @@
+"""Finds the separator and the header of a text table, as people and programs save one."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from scorer.errors import InputError
+from scorer.readers.numbers import is_value
+from scorer.readers.streams import Stream, numbered_lines
+
+# In order of trust: a comma may be a decimal mark, and any of the later ones part of an ID.
+SEPARATORS = "\t;,| "
+PREVIEW_LINES = 40
+MAX_PREAMBLE = 1000
+
+_CONTENT = re.compile(r'[^\s,;|"]')
+_ID_HEADINGS = re.compile(r"|(feature|gene|probe|protein|sample|patient)?s?[ _.]?(id|name)?", re.I)
+
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Delimited:
+    separator: str
+    header: list[str]  # as wide as the rows
+    rows: Iterator[Line]
+    saved_with: str  # the separator in the file, which says something of its decimal mark
+
+    def cells(self, number: int, line: str) -> list[str]:
+        cells = split(line, self.separator)
+        if len(cells) != len(self.header):
+            if len(cells) < len(self.header) or any(cells[len(self.header) :]):
+                raise InputError(
+                    "ragged_row",
+                    f"line {number} has {len(cells)} cells, but the header has "
+                    f"{len(self.header)}; check whether the file was cut short or edited there",
+                )
+            del cells[len(self.header) :]
+        return cells
+
+    def ids_first(self) -> "Delimited":
+        """Bring a column headed "sample", "gene" or the like to the front, if it is elsewhere."""
+        named = [at for at, name in enumerate(self.header) if _ID_HEADINGS.fullmatch(name.strip())]
+        named = [at for at in named if at == 0 or self.header[at].strip()]
+        if len(named) != 1 or named == [0]:
+            return self
+        order = [*named, *(at for at in range(len(self.header)) if at not in named)]
+
+        def moved(line: Line) -> Line:
+            cells = self.cells(*line)
+            return line[0], "\t".join(cells[at].replace("\t", " ") for at in order)
+
+        header = [self.header[at] for at in order]
+        return Delimited("\t", header, map(moved, self.rows), self.saved_with)
+
+
+def split(line: str, separator: str) -> list[str]:
+    if '"' not in line:
+        return line.split(separator)
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError("damaged_file", f"{error}; check the file's quotes") from None
+
+
+def open_table(stream: Stream, heading: str = "") -> Delimited:
+    """Skip titles, comments and empty rows. A known `heading` marks the header's line."""
+    lines = (line for line in _whole_records(numbered_lines(stream)) if _CONTENT.search(line[1]))
+    preview: list[Line] = []
+    uncommented = 0
+    for line in islice(lines, MAX_PREAMBLE):
+        preview.append(line)
+        uncommented += not line[1].startswith("#")
+        if uncommented == PREVIEW_LINES:
+            break
+    if len(preview) < 2:
+        raise InputError("no_data", "there is no data; a table needs a header and a row below it")
+
+    separator, width = _separator([text for _, text in preview if not text.startswith("#")])
+    table = [[cell.strip() for cell in split(text, separator)] for _, text in preview]
+    body = [cells for cells in table[len(table) // 2 :] if len(cells) == width] or table[-1:]
+    filled = [column for column, cells in enumerate(zip(*body, strict=True)) if any(cells)]
+    margin = filled[0] if all(text.startswith(separator * filled[0]) for _, text in preview) else 0
+    table = [cells[margin:] for cells in table]
+    width -= margin
+
+    named = (
+        at for at, cells in enumerate(table) if heading and heading in map(str.casefold, cells)
+    )
+    top = next(named, None)
+    if top is None:
+        top = _header_row(table, width, filled[-1] - margin)
+    header = split(preview[top][1], separator)[margin:]
+    if len(header) == width - 1 and any(cells[-1] for cells in body):
+        header.insert(0, "")  # R leaves out the cell above the row names
+    header += [""] * (width - len(header))
+    rows = chain(preview[top + 1 :], lines)
+    trimmed = ((number, text.removeprefix(separator * margin)) for number, text in rows)
+    return Delimited(
+        separator, header, (row for row in trimmed if not _comment(row[1], separator)), separator
+    )
+
+
+def _comment(text: str, separator: str) -> bool:
+    # A row whose ID starts with a hash, such as "#12", still has values.
+    return text.startswith("#") and (text[1:2] in "# " or separator not in text.rstrip(separator))
+
+
+def _whole_records(lines: Iterator[Line]) -> Iterator[Line]:
+    """Join the lines of a quoted cell that holds line breaks."""
+    unclosed = re.compile(r'(^|[\t;,])"(?:[^"]|"")*+$')
+    for number, text in lines:
+        joined = 0
+        while '"' in text and text.count('"') % 2 and unclosed.search(text):
+            following = next(lines, None)
+            joined += 1
+            if following is None or joined > PREVIEW_LINES:
+                raise InputError(
+                    "damaged_file", f"a quote on line {number} is never closed; mend the file"
+                )
+            text += " " + following[1]
+        yield number, text
+
+
+def _separator(lines: list[str]) -> tuple[str, int]:
+    """The first separator that splits most of the later lines, and their usual width."""
+    later = lines[len(lines) // 2 :]
+    for separator in SEPARATORS:
+        widths = [len(split(line, separator)) for line in later]
+        if 2 * sum(width > 1 for width in widths) > len(widths):
+            return separator, Counter(width for width in widths if width > 1).most_common(1)[0][0]
+    raise InputError(
+        "no_data", "no columns were found; separate IDs and values by tabs, commas or semicolons"
+    )
+
+
+def _header_row(table: list[list[str]], width: int, last: int) -> int:
+    """The first row that reaches the last filled column. Titles and notes stop short of it."""
+    for at, cells in enumerate(table[:-1]):
+        below = table[at + 1]
+        if cells[0].startswith("#") and not (len(cells) == len(below) and is_data(below)):
+            continue
+        if len(cells) >= width - 1 and any(cells[last:]):
+            return at
+        if len(cells) == width - 1 and all(cells) and len(below) == width and is_data(below):
+            return at
+    return 0
+
+
+def is_data(cells: list[str]) -> bool:
+    return not _ID_HEADINGS.fullmatch(cells[0]) and any(map(is_value, cells[1:]))

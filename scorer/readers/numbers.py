@@ -1,0 +1,99 @@
+"""Turns cells into numbers, with either decimal mark, and refuses to guess between the two."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from scorer.arrays import Floats
+from scorer.errors import InputError
+
+# "None" is absent on purpose: it is a real class label.
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "."})
+
+_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
+_GAP = re.compile(r"(?<![^\t])(?:NA)?(?![^\t])")
+_WHOLE_NUMBER = re.compile(r"(?<![^\t]) *[-+]?\d+ *(?![^\t])")
+# A mark that cannot be grouping thousands: not before three digits, or after a 0 or four digits.
+_DECIMAL = {
+    mark: re.compile(rf"[{mark}](?!\d{{3}}(?![\deE]))\d|(?<!\d)0[{mark}]\d|\d{{4}}[{mark}]\d")
+    for mark in ".,"
+}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or is_missing(cell)
+
+
+class NumberReader:
+    """Reads the numbers of one file, in any number of blocks. `finish` has the last word."""
+
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        self.examples: dict[str, str] = {}  # by mark, where it was first seen
+        self.decimal: set[str] = set()  # the marks that were shown to be decimal
+        self.whole_numbers = False
+
+    def observe(self, number: int, row: str) -> None:
+        """Take note of the marks in a row of tab-separated cells."""
+        for mark in ".,":
+            if mark not in self.decimal and mark in row:
+                cells = [cell for cell in row.split("\t") if mark in cell and is_number(cell)]
+                if cells:
+                    self.examples.setdefault(mark, f"{cells[0]!r:.30} on line {number}")
+                    if any(map(_DECIMAL[mark].search, cells)):
+                        self.decimal.add(mark)
+        if self.separator == ";" and not self.whole_numbers and not self.decimal:
+            self.whole_numbers = _WHOLE_NUMBER.search(row) is not None
+
+    def read(self, rows: Sequence[tuple[int, str]]) -> tuple[Floats, list[tuple[int, int, str]]]:
+        """Rows x cells, and the row, column and text of each cell that is no number."""
+        for number, row in rows:
+            self.observe(number, row)
+        texts = [row.replace(",", ".") or "nan" for _, row in rows]
+        try:
+            return _parse(texts), []
+        except ValueError:
+            pass
+        strays = []
+        parsed = []
+        for at, text in enumerate(texts):
+            try:
+                parsed.append(_parse([_GAP.sub("nan", text)]))
+            except ValueError:
+                cells = rows[at][1].split("\t")
+                strays += [(at, to, cell) for to, cell in enumerate(cells) if not is_value(cell)]
+                numbers = [
+                    float(cell.replace(",", ".")) if is_number(cell) else np.nan for cell in cells
+                ]
+                parsed.append(np.array([numbers]))
+        return np.vstack(parsed), strays
+
+    def finish(self) -> None:
+        """Refuse a file in which 1,234 or 1.234 could be about one or about a thousand."""
+        # Semicolons are chosen where the comma is the decimal mark, and the point may group.
+        doubtful = "." if self.separator == ";" else ","
+        if len(self.examples) == 2:
+            cause = f"both {self.examples['.']} and {self.examples[',']} occur"
+        elif doubtful in self.examples.keys() - self.decimal and (
+            doubtful == "," or self.whole_numbers
+        ):
+            cause = f"{self.examples[doubtful]} could have decimals or thousands"
+        else:
+            return
+        raise InputError(
+            "ambiguous_number",
+            f"{cause}; save the file with decimal points and no thousands separators",
+        )
+
+
+def _parse(rows: list[str]) -> Floats:
+    return np.loadtxt(rows, delimiter="\t", comments=None, ndmin=2)

@@ -1,0 +1,157 @@
+"""Reads a table of values, with features in rows or in columns."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from scorer.errors import InputError
+from scorer.identifiers import explain_mismatch, loose
+from scorer.readers.delimited import Delimited, is_data, open_table, split
+from scorer.readers.numbers import NumberReader, is_value
+from scorer.readers.streams import Stream
+from scorer.samples import Reason, Samples
+
+MAX_VALUES = 10**9
+BLOCK_CHARACTERS = 2**20
+LOOK_AHEAD_CHARACTERS = 2**25
+# Rows that are looked at even if unwanted, for the header's sake and the decimal mark's.
+OPENING_ROWS = 20
+SUMMARY_ROWS = {"total", "sum", "mean", "average"}
+
+
+def read_table(stream: Stream, features: Collection[str], samples: Collection[str]) -> Samples:
+    known = {loose(name) for name in features or samples}
+    table, in_header = _locate(open_table(stream).ids_first(), known)
+    _check_header(table.header, known)
+    features_in_rows = in_header != bool(features) if known else True
+    columns = [at for at, name in enumerate(table.header) if at and name.strip()]
+    if features and in_header:
+        columns = [at for at in columns if loose(table.header[at]) in known]
+    wanted_rows = known if features and not in_header else None
+
+    numbers = NumberReader(table.saved_with)
+    ids: list[str] = []
+    opening_ids: list[str] = []
+    blocks = []
+    faults: dict[int, Reason] = {}
+    rows = _rows(table, columns, wanted_rows, numbers, opening_ids)
+    for block in _blocks(row for row in rows if row[1].strip() or not features_in_rows):
+        values, strays = numbers.read([(number, text) for number, _, text in block])
+        for row, column, cell in strays:
+            number, name, _ = block[row]
+            sample = column if features_in_rows else len(ids) + row
+            where = f"line {number} ({name:.40}), column {table.header[columns[column]]:.40}"
+            detail = f"{where}: {cell!r:.40} is not a number; correct it, or write NA if missing"
+            faults.setdefault(sample, Reason("not_a_number", detail))
+        ids += [name for _, name, _ in block]
+        blocks.append(values)
+        if len(ids) * len(columns) > MAX_VALUES:
+            raise InputError("too_large", f"there are over {MAX_VALUES} values; split the table")
+    numbers.finish()
+
+    if not opening_ids:
+        raise InputError("no_data", "there is a header but no data; check the export")
+    if not blocks:
+        found = [*opening_ids[:2], *table.header[1:2], *opening_ids[2:], *table.header[2:20]]
+        mismatch = explain_mismatch(list(features), found)
+        raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
+    headings = [table.header[at] for at in columns]
+    matrix = np.vstack(blocks)
+    if features_in_rows:
+        return Samples(headings, [name.strip() for name in ids], matrix.T, faults)
+    if not all(map(str.strip, ids)):
+        raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
+    return Samples(ids, [name.strip() for name in headings], matrix, faults)
+
+
+def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
+    """Whether the known IDs stand in the header, as against the first column."""
+    in_header = len(known.intersection(map(loose, table.header[1:])))
+    if not in_header:
+        return table, False
+    # Numbered samples can look like Entrez IDs, so the first column gets its say.
+    ahead, size = [], 0
+    for line in table.rows:
+        ahead.append(line)
+        if (size := size + len(line[1])) > LOOK_AHEAD_CHARACTERS:
+            break
+    in_column = len(known.intersection(loose(_cut(text, table.separator)[0]) for _, text in ahead))
+    if max(in_header, in_column) <= 2 * min(in_header, in_column):
+        raise InputError(
+            "ambiguous_orientation",
+            f"{in_header} known IDs are in the header and {in_column} in the first column, so "
+            "samples cannot be told from features; give the samples IDs of their own",
+        )
+    return replace(table, rows=chain(ahead, table.rows)), in_header > in_column
+
+
+def _check_header(header: list[str], known: set[str]) -> None:
+    # Whole numbers are common as IDs, so they pass for a header unless a known ID leads them.
+    names = "".join(header[1:])
+    measured = loose(header[0]) in known or "." in names or "," in names
+    if measured and is_data(header) and all(map(is_value, header[1:])):
+        raise InputError(
+            "no_header", "the first row holds values; add a header that names each column"
+        )
+
+
+def _cut(line: str, separator: str) -> tuple[str, str]:
+    """A row's ID, and the rest of its line."""
+    name, _, rest = line.partition(separator)
+    if '"' not in name:
+        return name, rest
+    if name.count('"') == 2 and name[0] == name[-1] == '"':
+        return name[1:-1], rest
+    return split(line, separator)[0], line
+
+
+def _rows(
+    table: Delimited,
+    columns: list[int],
+    wanted: set[str] | None,
+    numbers: NumberReader,
+    opening_ids: list[str],
+) -> Iterator[tuple[int, str, str]]:
+    """The line number, ID and tab-separated cells of each wanted row. All rows must be whole."""
+    separator, width = table.separator, len(table.header)
+    unnamed = [at for at, name in enumerate(table.header) if at and not name.strip()]
+    for number, line in table.rows:
+        name, rest = _cut(line, separator)
+        opening = len(opening_ids) < OPENING_ROWS
+        keep = wanted is None or loose(name) in wanted
+        # Most rows are unwanted or wanted whole, and need not be split into cells.
+        plain = '"' not in rest and line.count(separator) == width - 1
+        if plain and not keep and not opening:
+            continue
+        if plain and len(columns) == width - 1 and (separator == "\t" or "\t" not in rest):
+            text = rest.replace(separator, "\t")
+        else:
+            cells = table.cells(number, line)
+            if any(cells[at].strip() for at in unnamed):
+                raise InputError(
+                    "no_header", f"line {number} has a value in a column with no name; name it"
+                )
+            text = "\t".join([cells[at].replace("\t", " ") for at in columns])
+        if opening:
+            if not opening_ids and not any(map(is_value, text.split("\t"))) and not keep:
+                raise InputError(
+                    "not_a_number",
+                    f"line {number} holds no number; leave one header line above the values",
+                )
+            opening_ids.append(name)
+            numbers.observe(number, text)
+        if keep and loose(name) not in SUMMARY_ROWS:
+            yield number, name, text
+
+
+def _blocks(rows: Iterable[tuple[int, str, str]]) -> Iterator[list[tuple[int, str, str]]]:
+    block, size = [], 0
+    for row in rows:
+        block.append(row)
+        if (size := size + len(row[2])) > BLOCK_CHARACTERS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block

@@ -1,0 +1,58 @@
+"""What readers give and signatures take: named samples with values by feature."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scorer.arrays import Floats
+from scorer.errors import InputError, UsageError
+
+
+class Reason(NamedTuple):
+    """Why a sample has no call: a stable code, then what was observed and the limit."""
+
+    code: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.detail}"
+
+
+@dataclass(frozen=True)
+class Samples:
+    names: Sequence[str]
+    features: Sequence[str]
+    values: Floats  # samples x features; NaN is missing
+    # Samples that could not be read, by position. One bad cell does not void the others.
+    faults: Mapping[int, Reason] = field(default_factory=dict)
+
+
+def as_samples(
+    values: Any, features: Iterable[object] | None, samples: Iterable[object] | None
+) -> Samples:
+    """Wrap a samples x features matrix, one sample's vector, or a pandas DataFrame or Series."""
+    if hasattr(values, "to_frame") and values.ndim == 1:
+        values = values.to_frame().T
+    if hasattr(values, "columns"):
+        if features is not None:
+            raise UsageError("features_twice", "a DataFrame names its features; omit features=")
+        features = values.columns
+        samples = getattr(values, "index", None) if samples is None else samples
+    if features is None:
+        raise UsageError("no_feature_ids", "features match by ID; pass features= or a DataFrame")
+    try:
+        # A plain conversion would uncover the values under a mask.
+        matrix = np.atleast_2d(np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan))
+    except (TypeError, ValueError) as error:
+        raise InputError("not_a_number", f"{error}; give numbers, and NaN for missing") from None
+    ids = list(map(str, features))
+    names = list(map(str, range(1, len(matrix) + 1) if samples is None else samples))
+    if matrix.shape != (len(names), len(ids)):
+        raise InputError(
+            "wrong_shape",
+            f"the values have shape {matrix.shape}, for {len(names)} samples and {len(ids)} "
+            "features; give a row a sample and a column a feature",
+        )
+    return Samples(names, ids, np.asarray(matrix))

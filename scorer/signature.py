@@ -1,0 +1,172 @@
+"""A loaded signature, and the calls that apply it."""
+
+import copy
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer import scales
+from scorer.arrays import Floats
+from scorer.checks import negative_counts
+from scorer.container import hdf5, manifest
+from scorer.container.manifest import Json
+from scorer.container.store import ArrayStore, require
+from scorer.errors import InputError, SignatureError, UsageError, blame, some
+from scorer.identifiers import loose
+from scorer.pipeline import Pipeline
+from scorer.readers import FilePath, as_paths, read_samples
+from scorer.results import Result, Results
+from scorer.samples import Reason, Samples, as_samples
+from scorer.selftest import SelfTest
+from scorer.steps import apply_steps
+
+
+def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":
+    """Open a signature file, or raise `SignatureError`. `validate` a stranger's file first."""
+    with blame(os.fspath(path)):
+        signature = Signature(*hdf5.read(Path(path)))
+        if expect_digest is not None and loose(expect_digest) != signature.digest:
+            raise SignatureError(
+                "unexpected_digest",
+                f"its digest is {signature.digest}, not the expected {expect_digest}; "
+                "check that this is the right file",
+            )
+    return signature
+
+
+class Signature:
+    """A signature that keeps every structural rule of the format. It never changes."""
+
+    def __init__(self, manifest_bytes: bytes, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.manifest_bytes = manifest_bytes
+        self.arrays = dict(arrays)
+        self.digest = hashlib.sha256(manifest_bytes).hexdigest()
+        self._manifest = manifest.parse(manifest_bytes)
+        store = ArrayStore(self._manifest["arrays"], self.arrays)
+        self.pipeline = Pipeline.read(self._manifest, store)
+        self.self_test = SelfTest.read(self._manifest["self_test"], store, len(self.pipeline.input))
+        if curve := (self._manifest["training"] or {}).get("curve"):
+            store.floats(curve, None, 3)
+        require(not store.unused, f"every array is used, unlike {some(sorted(store.unused))}")
+
+    def __repr__(self) -> str:
+        return f"<Signature {self._manifest['about']['name']!r} {self.digest[:12]}>"
+
+    @property
+    def manifest(self) -> Json:
+        return copy.deepcopy(self._manifest)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The IDs of the features that carry weight."""
+        return self.pipeline.model_features
+
+    @property
+    def weights(self) -> Floats:
+        """A weight a feature, for log2 values."""
+        weights: Floats = self.pipeline.model.weights[0]
+        return weights
+
+    @property
+    def offset(self) -> float:
+        return self.pipeline.model.offsets[0]
+
+    def score(
+        self,
+        values: Any,
+        *,
+        features: Iterable[object] | None = None,
+        samples: Iterable[object] | None = None,
+        scale: str | None = None,
+        platform: str | None = None,
+    ) -> Results:
+        """Score a samples x features matrix with its IDs, or a DataFrame alone."""
+        asserted = self._assertions(scale, platform)
+        return self._results(self._score(as_samples(values, features, samples), scale), asserted)
+
+    def score_files(
+        self,
+        paths: FilePath | Iterable[FilePath],
+        *,
+        scale: str | None = None,
+        platform: str | None = None,
+    ) -> Results:
+        """Score raw files. One that cannot be used gets an `error` row under its own name."""
+        asserted = self._assertions(scale, platform)
+        rows: list[Result] = []
+        for path in as_paths(paths):
+            try:
+                with blame(path):
+                    rows += self._score(self._read(path), scale, f"{path}: ")
+            except InputError as error:
+                rows.append(Result.failed(str(path), self.digest, Reason(error.code, str(error))))
+        return self._results(rows, asserted)
+
+    def normalize(
+        self,
+        values: Any,
+        *,
+        features: Iterable[object] | None = None,
+        samples: Iterable[object] | None = None,
+        scale: str | None = None,
+    ) -> Samples:
+        """The model's features after the steps, with NaN where there is no value."""
+        return self._normalize(as_samples(values, features, samples), scale)
+
+    def normalize_files(
+        self, paths: FilePath | Iterable[FilePath], *, scale: str | None = None
+    ) -> Samples:
+        parts = []
+        for path in as_paths(paths):
+            with blame(path):
+                parts.append(self._normalize(self._read(path), scale))
+        names = [name for part in parts for name in part.names]
+        return Samples(names, self.features, np.vstack([part.values for part in parts]))
+
+    def _read(self, path: Path) -> Samples:
+        return read_samples(path, features=self.pipeline.input.features)
+
+    def _line_up(self, samples: Samples, scale: str | None) -> Floats:
+        source = self.pipeline.input
+        values = scales.convert(samples.values, scale or source.scale, source.scale)
+        return source.select(
+            Samples(samples.names, samples.features, values), self.pipeline.required
+        )
+
+    def _score(self, samples: Samples, scale: str | None, origin: str = "") -> list[Result]:
+        rows = self.pipeline.run(self._line_up(samples, scale), samples.names, self.digest)
+        for at, (code, detail) in samples.faults.items():
+            rows[at] = Result.failed(samples.names[at], self.digest, Reason(code, origin + detail))
+        return rows
+
+    def _normalize(self, samples: Samples, scale: str | None) -> Samples:
+        values = self._line_up(samples, scale)
+        for at, reason in {
+            **negative_counts(values, self.pipeline.input),
+            **samples.faults,
+        }.items():
+            raise InputError(reason.code, f"sample {samples.names[at]}: {reason.detail}")
+        normalised = apply_steps(self.pipeline.steps, values)[:, self.pipeline.model.positions]
+        normalised[np.isinf(normalised)] = np.nan
+        return Samples(samples.names, self.features, normalised)
+
+    def _assertions(self, scale: str | None, platform: str | None) -> dict[str, str]:
+        if scale is not None:
+            scales.require_convertible(scale, self.pipeline.input.scale)
+        own = self._manifest["platform"]["name"]
+        if platform is not None and own is not None and loose(platform) != loose(own):
+            raise UsageError(
+                "platform_mismatch",
+                f"the signature is for the platform {own!r}, not {platform!r}; "
+                "use a signature made for that platform",
+            )
+        given = {"scale": scale, "platform": platform}
+        return {what: value for what, value in given.items() if value is not None}
+
+    def _results(self, rows: Iterable[Result], asserted: Mapping[str, str]) -> Results:
+        return Results(tuple(rows), self.pipeline.model.probability_classes, asserted)

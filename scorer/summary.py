@@ -1,0 +1,58 @@
+"""A signature in words."""
+
+from scorer.container.manifest import Json
+from scorer.model import Decision
+from scorer.signature import Signature
+
+
+def summary(signature: Signature) -> list[str]:
+    manifest, pipeline = signature.manifest, signature.pipeline
+    about, model = manifest["about"], pipeline.model
+    facts = {
+        "Name": about["name"],
+        "Digest": signature.digest,
+        "Parent": manifest["parent"],
+        "Intended use": about["intended_use"],
+        "Authors": "; ".join(about["authors"]),
+        "Citation": about["citation"],
+        "Licence": about["licence"],
+        "Platform": manifest["platform"]["name"],
+        "Feature IDs": manifest["platform"]["id_namespace"],
+        "Input": f"{pipeline.input.kind} of {pipeline.input.scale} values; needs "
+        f"{len(pipeline.required)} features, and checks up to {len(pipeline.input)}",
+        "Steps": ", ".join(step.kind for step in pipeline.steps) or "none",
+        "Model": f"{len(model.positions)} features, {model.link} link, "
+        + ("zero-sum" if model.zero_sum else "not zero-sum, so not shift-invariant"),
+        "High score": model.classes[-1] if model.link == "logistic" else None,
+        "Calls": _zones(pipeline.decision),
+        "Training": manifest["training"] and _training(manifest["training"]),
+        "Performance": manifest["performance"] and _performance(manifest["performance"]),
+    }
+    return [f"{title:<13} {text}" for title, text in facts.items() if text]
+
+
+def weight_lines(signature: Signature) -> list[str]:
+    rows = sorted(zip(signature.weights.tolist(), signature.features, strict=True), reverse=True)
+    return [f"{weight:>+13.6f} {name}" for weight, name in [*rows, (signature.offset, "(offset)")]]
+
+
+def _zones(decision: Decision) -> str:
+    if decision.rule == "none":
+        return "none: scores only"
+    bounds = zip(decision.calls, decision.cutoffs, strict=False)
+    return "".join(f"{call} <= {cutoff:g} < " for call, cutoff in bounds) + decision.calls[-1]
+
+
+def _training(training: Json) -> str:
+    classes = ", ".join(f"{count} {name}" for name, count in training["class_sizes"].items())
+    settings = "".join(f", {name} {value:.4g}" for name, value in training["settings"].items())
+    return (
+        f"{training['method']} ({training['family']}) for {training['target']}, on "
+        f"{training['samples']} samples{f' ({classes})' if classes else ''} and "
+        f"{training['features']} features{settings}"
+    )
+
+
+def _performance(performance: Json) -> str:
+    figures = ", ".join(f"{name} {value:.3g}" for name, value in performance["metrics"].items())
+    return f"{figures} ({performance['method']})"
