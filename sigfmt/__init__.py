@@ -1,0 +1,13 @@
+"""Learns signatures and writes them.
+
+signature = sigfmt.train("cohort.tsv", "labels.tsv", target="bcr_abl", scale="log2")
+sigfmt.write(signature, "bcr_abl.sig.h5")
+"""
+
+from scorer.version import __version__
+from sigfmt.assembly import About
+from sigfmt.path import ZeroSumPath, zero_sum_path
+from sigfmt.training import train
+from sigfmt.writer import write
+
+__all__ = ["About", "ZeroSumPath", "__version__", "train", "write", "zero_sum_path"]

@@ -1,0 +1,18 @@
+"""`sigfmt`. Each command parses its options, makes one library call, and prints."""
+
+import click
+
+from scorer.commands import sigscore
+from scorer.commands.program import Program
+from scorer.version import __version__
+from sigfmt.commands.train import train
+from sigfmt.extra import require_extra
+
+
+@click.group(cls=Program, commands=[train, *sigscore.commands.values()])
+@click.version_option(__version__, message="sigfmt %(version)s")
+@click.pass_context
+def sigfmt(context: click.Context) -> None:
+    """Learn a diagnostic signature, and ship it as one file."""
+    if context.invoked_subcommand not in sigscore.commands:
+        require_extra()

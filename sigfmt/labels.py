@@ -1,0 +1,90 @@
+"""Reads one label a sample, from a table or from Python."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from scorer.errors import InputError, UsageError, blame, some
+from scorer.identifiers import loose, match
+from scorer.readers.delimited import open_table
+from scorer.readers.numbers import NumberReader, is_missing, is_number
+from scorer.readers.streams import open_bytes
+
+MAX_ROWS = 10**7
+
+
+def read_labels(
+    labels: Any, target: str | None, id_column: str | None, names: Sequence[str] | None
+) -> dict[str, str]:
+    """Each labelled sample's label as text.
+
+    `labels` is a file, a DataFrame, a mapping or Series by sample, or a list in order of `names`.
+    """
+    if isinstance(labels, str | os.PathLike):
+        if target is None:
+            raise UsageError("no_target", "name the column of the labels with target=")
+        with blame(labels):
+            return _by_sample(_read_file(Path(labels), target, id_column))
+    if hasattr(labels, "columns"):
+        headings = list(map(str, labels.columns))
+        ids = labels.index if id_column is None else labels.iloc[:, _column(headings, id_column)]
+        pairs = zip(ids, labels.iloc[:, _column(headings, str(target))], strict=True)
+    elif hasattr(labels, "items"):
+        pairs = labels.items()
+    elif names is not None and len(labels) == len(names):
+        pairs = zip(names, labels, strict=True)
+    else:
+        raise UsageError("unmatched_labels", "give one label a sample, or a mapping by sample ID")
+    return _by_sample((str(name), _text(label)) for name, label in pairs)
+
+
+def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str, str]]:
+    with open_bytes(path) as stream:
+        table = open_table(stream, loose(target))
+        label_at = _column(table.header, target)
+        id_at = 0 if id_column is None else _column(table.header, id_column)
+        if id_at == label_at:
+            raise UsageError("no_sample_id", f"{target} is also the ID column; use --id-column")
+        rows = []
+        for number, line in table.rows:
+            cells = table.cells(number, line)
+            rows.append((number, cells[id_at], cells[label_at].strip()))
+            if len(rows) > MAX_ROWS:
+                raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
+    if not all(is_number(label) for _, _, label in rows if not is_missing(label)):
+        return [(name, label) for _, name, label in rows]
+    numbers = NumberReader(table.saved_with)
+    for number, _, label in rows:
+        numbers.observe(number, label)
+    numbers.finish()
+    return [(name, label.replace(",", ".")) for _, name, label in rows]
+
+
+def _column(header: Sequence[str], name: str) -> int:
+    (found,) = match([name], header)
+    if len(found) != 1:
+        how_many = "more than one" if found else "no"
+        raise InputError(
+            "unknown_column", f"there is {how_many} column {name!r}; choose from {some(header, 12)}"
+        )
+    return found[0]
+
+
+def _text(label: object) -> str:
+    return "" if label is None or (isinstance(label, float) and math.isnan(label)) else str(label)
+
+
+def _by_sample(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for name, label in pairs:
+        if name.strip() and not is_missing(label):
+            first = labels.setdefault(name.strip(), label.strip())
+            if loose(first) != loose(label):
+                raise InputError(
+                    "conflicting_labels", f"{name} is both {first!r} and {label!r}; keep one"
+                )
+    if not labels:
+        raise InputError("no_labels", "no sample has a label; check the target column")
+    return labels

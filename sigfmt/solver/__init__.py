@@ -1,0 +1,1 @@
+"""The zero-sum lasso. It knows numbers only: no IDs, labels or files."""

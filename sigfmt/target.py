@@ -1,0 +1,88 @@
+"""Decides what the labels mean: numbers, or classes in a fixed order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorer.arrays import Floats
+from scorer.errors import InputError, UsageError, some
+from scorer.identifiers import loose
+from scorer.readers.numbers import is_number
+
+FAMILIES = ("gaussian", "binomial")
+# Below this a class cannot be cross-validated, and its mean would say too much of its patients.
+MIN_CLASS_SIZE = 5
+
+
+@dataclass(frozen=True)
+class Target:
+    family: str
+    values: Floats  # the number, or the position in `classes`
+    classes: tuple[str, ...] = ()
+
+    @property
+    def class_sizes(self) -> dict[str, int]:
+        return {name: int((self.values == at).sum()) for at, name in enumerate(self.classes)}
+
+
+def interpret(labels: Sequence[str], family: str | None, positive: str | None) -> Target:
+    if family is not None and family not in FAMILIES:
+        raise UsageError("unknown_family", f"{family!r} is none of {', '.join(FAMILIES)}")
+    words = sorted({label for label in labels if not _is_finite_number(label)})
+    distinct = {loose(label) if words else float(label) for label in labels}
+    if len(distinct) < 2:
+        raise InputError("one_class", f"every label is {labels[0]!r}; check the target column")
+    if words and (family == "gaussian" or len(distinct) > 10 + len(words)):
+        raise InputError(
+            "not_a_number", f"the target holds {some(words)}; write numbers, or NA if missing"
+        )
+    if family is None and not words and len(distinct) > 2:
+        if len(distinct) <= 10 and all(float(value).is_integer() for value in distinct):
+            raise UsageError(
+                "ambiguous_family",
+                f"the target's {len(distinct)} whole numbers could be classes or amounts; "
+                "choose with --family",
+            )
+        family = "gaussian"
+    if family != "gaussian":
+        return _classes(labels, positive, numeric=not words)
+    if positive is not None:
+        raise UsageError("no_classes", "a numeric target has no classes; omit --positive")
+    return Target(family, np.array(list(map(float, labels))))
+
+
+def _is_finite_number(label: str) -> bool:
+    return is_number(label) and "," not in label and bool(np.isfinite(float(label)))
+
+
+def _classes(labels: Sequence[str], positive: str | None, *, numeric: bool) -> Target:
+    def key(label: str) -> tuple[float, str]:
+        return (float(label), "") if numeric and _is_finite_number(label) else (0, loose(label))
+
+    names: dict[tuple[float, str], str] = {}
+    for spelling, _ in Counter(sorted(labels)).most_common():
+        names.setdefault(key(spelling), spelling)
+    order = sorted(names)
+    sizes = Counter(map(key, labels))
+    if small := [f"{names[one]!r} ({sizes[one]})" for one in order if sizes[one] < MIN_CLASS_SIZE]:
+        raise InputError(
+            "small_class",
+            f"a class needs {MIN_CLASS_SIZE} samples, unlike {some(small)}; "
+            "mend the label if it is a typo, or blank it",
+        )
+    if len(order) > 2:
+        raise InputError(
+            "too_many_classes",
+            f"the target has {len(order)} classes ({some([names[one] for one in order])}); "
+            "merge or blank some, to leave two",
+        )
+    if positive is not None:
+        if key(positive) not in names:
+            raise UsageError(
+                "unknown_class", f"--positive {positive!r} is none of {some(list(names.values()))}"
+            )
+        order.sort(key=lambda one: one == key(positive))
+    values = np.array([order.index(key(label)) for label in labels], dtype=float)
+    return Target("binomial", values, tuple(names[one] for one in order))
