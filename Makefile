@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLE := examples/leukaemia
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/has-train
+	$(BIN)/sigfmt train $(EXAMPLE)/training.tsv --scale log2 --platform HG-U95Av2 \
+		--labels $(EXAMPLE)/training_labels.tsv --target bcr_abl -o bcr_abl.sig.h5 --force
+	$(BIN)/sigscore validate bcr_abl.sig.h5
+	$(BIN)/sigscore score bcr_abl.sig.h5 $(EXAMPLE)/outside.tsv
+
+test: .venv/has-test
+	$(BIN)/python -m pytest
+
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/has-test
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@

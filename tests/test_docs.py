@@ -1,0 +1,51 @@
+"""Runs the `sigfmt` and `sigscore` commands and the Python that the docs and the help show."""
+
+import re
+import shlex
+
+import pytest
+
+from sigfmt.commands import sigfmt as program
+from tests.helpers import ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run_commands(text):
+    commands = re.findall(r"^\s*(?:sigfmt|sigscore) (.*)", text.replace("\\\n", " "), re.M)
+    for command in commands:
+        run(*shlex.split(command, comments=True))
+    return len(commands)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_page(page, checkout, signature_file):
+    text, names = page.read_text(), {}
+    if "-o bcr_abl.sig.h5" not in text:
+        (checkout / "bcr_abl.sig.h5").write_bytes(signature_file.read_bytes())
+    for language, code in BLOCK.findall(text):
+        if language == "python":
+            exec(code, names)
+        else:
+            run_commands(code)
+
+
+def test_the_examples_in_the_help(checkout):
+    for name, command in program.commands.items():
+        assert run_commands(command.help), f"{name} has no example"
+
+
+def test_links_lead_somewhere():
+    for page in [*PAGES, *(ROOT / "spec").rglob("*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
