@@ -1,5 +1,6 @@
 """Checks on a sample's raw values. The first that fails gives the reason."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,8 +9,11 @@ import numpy as np
 from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import require
-from scorer.inputs import TableInput
-from scorer.samples import Reason
+from scorer.inputs import Input
+from scorer.samples import Lane, Reason
+from scorer.steps.ranks import runs
+
+VARIETY_VALUES = 4096  # of a longer input, evenly spaced
 
 
 def variety(values: Floats) -> Floats:
@@ -18,13 +22,11 @@ def variety(values: Floats) -> Floats:
     A failed assay is mostly one value: zero, or whatever zero became on the way to a log scale.
     """
     shares = np.zeros(len(values))
-    for row, sample in enumerate(values):
+    for row, sample in enumerate(values[:, :: -(-values.shape[1] // VARIETY_VALUES)]):
         ordered = np.sort(sample)
         ordered = ordered[: ordered.searchsorted(np.nan)]
         if len(ordered):
-            last_of_run = np.flatnonzero(ordered[1:] != ordered[:-1])
-            runs = np.diff(np.concatenate(([-1], last_of_run, [len(ordered) - 1])))
-            shares[row] = 1 - runs.max() / len(ordered)
+            shares[row] = 1 - runs(ordered)[1].max() / len(ordered)
     return shares
 
 
@@ -34,7 +36,7 @@ def depth(values: Floats, required: Indices) -> Floats:
     return totals
 
 
-def negative_counts(values: Floats, source: TableInput) -> dict[int, Reason]:
+def negative_counts(values: Floats, source: Input) -> dict[int, Reason]:
     """Samples that no counting could have produced. These are errors, not no-calls."""
     if source.scale != "counts":
         return {}
@@ -49,29 +51,57 @@ def negative_counts(values: Floats, source: TableInput) -> dict[int, Reason]:
 
 
 @dataclass(frozen=True)
+class LaneLimits:
+    min_imaging: float
+    min_binding_density: float
+    max_binding_density: float
+    min_linearity: float
+
+    def doubt(self, lane: Lane) -> Reason | None:
+        limits = {
+            "imaging": (lane.imaging, self.min_imaging, 1),
+            "binding_density": (
+                lane.binding_density,
+                self.min_binding_density,
+                self.max_binding_density,
+            ),
+            "positive_linearity": (lane.linearity, self.min_linearity, np.inf),
+        }
+        for check, (figure, lowest, highest) in limits.items():
+            if figure is not None and not lowest <= figure <= highest:
+                limit = f"at most {highest:g}" if figure > highest else f"at least {lowest:g}"
+                detail = f"the lane has {figure:.3g}, and needs {limit}; run the sample again"
+                return Reason(f"lane_{check}", detail)
+        return None
+
+
+@dataclass(frozen=True)
 class Checks:
     lowest: float
     highest: float
     min_variety: float
     min_depth: float | None
+    lane: LaneLimits
 
     @classmethod
     def read(cls, entry: Json) -> Self:
         require(entry["lowest"] < entry["highest"], "the lowest value is below the highest")
-        return cls(entry["lowest"], entry["highest"], entry["min_variety"], entry["min_depth"])
+        limits: Json = entry | {"lane": LaneLimits(**entry["lane"])}
+        return cls(**limits)
 
-    def doubts(self, values: Floats, source: TableInput, required: Indices) -> dict[int, Reason]:
+    def doubts(
+        self, values: Floats, source: Input, required: Indices, lanes: Sequence[Lane] = ()
+    ) -> dict[int, Reason]:
         """The reasons to withhold a call, by sample."""
-        reasons: dict[int, Reason] = {}
+        reasons = {row: doubt for row, lane in enumerate(lanes) if (doubt := self.lane.doubt(lane))}
 
         def note(row: int, code: str, detail: str) -> None:
             reasons.setdefault(row, Reason(code, detail))
 
-        missing = np.isnan(values).take(required, axis=1)
-        for row in _rows(missing):
-            absent = required[missing[row]]
-            count = f"{len(absent)} of the {len(required)} needed features"
-            note(row, "missing_feature", f"no value for {count}: {source.name(absent)}")
+        for row in _rows(np.isnan(values)):
+            if len(absent := required[np.isnan(values[row, required])]):
+                count = f"{len(absent)} of the {len(required)} needed features"
+                note(row, "missing_feature", f"no value for {count}: {source.name(absent)}")
 
         impossible = (values < self.lowest) | (values > self.highest)
         for row in _rows(impossible):
@@ -111,7 +141,7 @@ def _rows(failed: Mask) -> list[int]:
     return rows
 
 
-def _worst(sample: Floats, bad: Mask, source: TableInput) -> str:
+def _worst(sample: Floats, bad: Mask, source: Input) -> str:
     positions = np.flatnonzero(bad)
     worst = positions[np.abs(sample[positions]).argmax(axis=0, keepdims=True)]
     return f"{source.name(worst)} is {sample[worst[0]]:.6g}"

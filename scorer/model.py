@@ -36,11 +36,23 @@ class Model:
         if entry["zero_sum"] and not sums_to_zero(weights):
             raise SignatureError("not_zero_sum", "the weights are said to sum to zero, but do not")
         offsets, classes = tuple(entry["offsets"]), tuple(entry["classes"])
+        several = len(offsets) > 2 and len(classes) == len(offsets)
+        fits = {
+            "identity": several or (len(offsets) == 1 and len(classes) in (0, 2)),
+            "logistic": (len(offsets), len(classes)) == (1, 2),
+            "softmax": several,
+        }
+        require(fits[entry["link"]], "the numbers of scores and classes suit the link")
         return cls(positions, weights, offsets, entry["link"], classes, entry["zero_sum"])
 
     @property
     def probability_classes(self) -> tuple[str, ...]:
-        return self.classes if self.link == "logistic" else ()
+        return self.classes if self.link in ("logistic", "softmax") else ()
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        several = len(self.offsets) > 1
+        return tuple(f"score_{name}" for name in self.classes) if several else ("score",)
 
     def scores(self, normalised: Floats) -> Floats:
         """Samples x scores. Not a matrix product, whose rounding depends on the batch."""
@@ -54,7 +66,7 @@ class Model:
         """Samples x `probability_classes`."""
         if not self.probability_classes:
             return scores[:, :0]
-        logits = np.hstack([np.zeros_like(scores), scores])
+        logits = np.hstack([np.zeros_like(scores), scores]) if self.link == "logistic" else scores
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)
         return shares
@@ -67,11 +79,14 @@ class Decision:
     calls: tuple[str, ...]
 
     @classmethod
-    def read(cls, entry: Json) -> Self:
+    def read(cls, entry: Json, scores: int) -> Self:
         rule, cutoffs, calls = entry["rule"], tuple(entry["cutoffs"]), tuple(entry["calls"])
         require(all(low < high for low, high in pairwise(cutoffs)), "the cut-offs rise")
         if rule == "cutoffs":
+            require(scores == 1, "cut-offs apply to a single score")
             require(cutoffs and len(calls) == len(cutoffs) + 1, "each zone has one call")
+        elif rule == "largest":
+            require(not cutoffs and len(calls) == scores > 1, "each of several scores has a call")
         else:
             require(not cutoffs and not calls, "the rule none has no cut-offs and no calls")
         return cls(rule, cutoffs, calls)
@@ -79,5 +94,7 @@ class Decision:
     def decide(self, scores: Floats) -> list[str | None]:
         if self.rule == "none":
             return [None] * len(scores)
+        if self.rule == "largest":
+            return [self.calls[first] for first in scores.argmax(axis=1)]
         # A score on a cut-off belongs to the zone below it.
         return [self.calls[zone] for zone in np.searchsorted(self.cutoffs, scores[:, 0], "left")]

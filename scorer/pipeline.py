@@ -12,10 +12,10 @@ from scorer.checks import Checks, negative_counts
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
 from scorer.errors import some
-from scorer.inputs import TableInput
+from scorer.inputs import Input, read_input
 from scorer.model import Decision, Model
 from scorer.results import NO_CALL, OK, Result
-from scorer.samples import Reason
+from scorer.samples import Lane, Reason
 from scorer.steps import KINDS, Step, apply_steps, trace_needs
 
 # Samples go through in blocks of about this many values, which stay in the processor's cache.
@@ -24,7 +24,7 @@ BLOCK_VALUES = 2**18
 
 @dataclass(frozen=True)
 class Pipeline:
-    input: TableInput
+    input: Input
     steps: tuple[Step, ...]
     features: tuple[str, ...]  # the IDs of the last step's outputs
     checks: Checks
@@ -33,7 +33,7 @@ class Pipeline:
 
     @classmethod
     def read(cls, manifest: Json, store: ArrayStore) -> Self:
-        source = TableInput.read(manifest["input"], store)
+        source = read_input(manifest["input"], store)
         size = len(source)
         steps = []
         for entry in manifest["steps"]:
@@ -45,7 +45,7 @@ class Pipeline:
             store.ids(manifest["features"], size),
             Checks.read(manifest["checks"]),
             Model.read(manifest["model"], store, size),
-            Decision.read(manifest["decision"]),
+            Decision.read(manifest["decision"], len(manifest["model"]["offsets"])),
         )
 
     @cached_property
@@ -57,18 +57,22 @@ class Pipeline:
     def model_features(self) -> tuple[str, ...]:
         return tuple(self.features[position] for position in self.model.positions)
 
-    def run(self, values: Floats, names: Sequence[str], digest: str) -> list[Result]:
+    def run(
+        self, values: Floats, names: Sequence[str], digest: str, lanes: Sequence[Lane] = ()
+    ) -> list[Result]:
         """The results of samples x input features."""
         size = max(1, BLOCK_VALUES // len(self.input))
         results = []
         for start in range(0, len(names), size):
             block = slice(start, start + size)
-            results += self._run_block(values[block], names[block], digest)
+            results += self._run_block(values[block], names[block], digest, lanes[block])
         return results
 
-    def _run_block(self, values: Floats, names: Sequence[str], digest: str) -> list[Result]:
+    def _run_block(
+        self, values: Floats, names: Sequence[str], digest: str, lanes: Sequence[Lane]
+    ) -> list[Result]:
         errors = negative_counts(values, self.input)
-        doubts = self.checks.doubts(values, self.input, self.required)
+        doubts = self.checks.doubts(values, self.input, self.required, lanes)
         normalised = apply_steps(self.steps, values)
         scores = self.model.scores(normalised)
         scored = np.all(np.isfinite(scores), axis=1)
@@ -83,14 +87,19 @@ class Pipeline:
             if row in errors:
                 results.append(Result.failed(name, digest, errors[row]))
             elif row in doubts or not own:
-                reason = doubts.get(row) or self._why_no_score(normalised[row])
+                reason = doubts.get(row) or self._why_no_score(values[row])
                 results.append(Result(name, NO_CALL, digest, scores=own, reason=str(reason)))
             else:
                 chances = dict(zip(classes, probabilities[row], strict=True))
                 results.append(Result(name, OK, digest, calls[row], own, chances))
         return results
 
-    def _why_no_score(self, normalised: Floats) -> Reason:
+    def _why_no_score(self, sample: Floats) -> Reason:
+        normalised = sample
+        for step in self.steps:
+            (normalised,) = apply_steps([step], normalised[None, :])
+            if step.failure and np.isnan(normalised).all():
+                return step.failure
         lost = [self.features[at] for at in self.model.positions if not np.isfinite(normalised[at])]
         return Reason(
             "impossible_value",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, overload
 
 import numpy as np
@@ -31,7 +32,8 @@ class Result:
 
     @property
     def score(self) -> float | None:
-        return self.scores[0] if self.scores else None
+        """The score of a model that has just one."""
+        return self.scores[0] if len(self.scores) == 1 else None
 
     @property
     def code(self) -> str | None:
@@ -44,6 +46,7 @@ class Results(Sequence[Result]):
     """A sequence of rows that also offers each column as an array."""
 
     rows: tuple[Result, ...]
+    score_names: tuple[str, ...]
     classes: tuple[str, ...]  # those that have a probability
     asserted: Mapping[str, str]  # what the user vouched for, and the scorer could not check
 
@@ -75,8 +78,10 @@ class Results(Sequence[Result]):
 
     @property
     def score(self) -> Floats:
-        """NaN where there is none."""
-        return np.array([row.score for row in self.rows], dtype=float)
+        """NaN where there is none. With several classes, samples x classes."""
+        none = (np.nan,) * len(self.score_names)
+        scores = np.array([row.scores or none for row in self.rows]).reshape(-1, len(none))
+        return scores[:, 0] if len(none) == 1 else scores
 
     @property
     def probabilities(self) -> dict[str, Floats]:
@@ -93,7 +98,7 @@ class Results(Sequence[Result]):
                 "sample": row.sample,
                 "status": row.status,
                 "call": row.call,
-                "score": row.score,
+                **dict(zip_longest(self.score_names, row.scores)),
                 **{f"prob_{name}": row.probabilities.get(name) for name in self.classes},
                 "reason": row.reason,
                 "signature": row.signature,

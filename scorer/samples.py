@@ -9,6 +9,8 @@ import numpy as np
 from scorer.arrays import Floats
 from scorer.errors import InputError, UsageError
 
+MAX_CELLS = 2**24  # the largest chips have 7 million
+
 
 class Reason(NamedTuple):
     """Why a sample has no call: a stable code, then what was observed and the limit."""
@@ -20,6 +22,27 @@ class Reason(NamedTuple):
         return f"{self.code}: {self.detail}"
 
 
+class Chip(NamedTuple):
+    type: str
+    columns: int
+    rows: int
+
+    @property
+    def cells(self) -> int:
+        return self.columns * self.rows
+
+    def __str__(self) -> str:
+        return f"{self.type or 'an unnamed chip'} ({self.columns} x {self.rows})"
+
+
+class Lane(NamedTuple):
+    """The quality figures of an nCounter lane."""
+
+    imaging: float  # the share of fields of view that were counted
+    binding_density: float
+    linearity: float | None  # of the positive controls, if they are a titration
+
+
 @dataclass(frozen=True)
 class Samples:
     names: Sequence[str]
@@ -27,6 +50,10 @@ class Samples:
     values: Floats  # samples x features; NaN is missing
     # Samples that could not be read, by position. One bad cell does not void the others.
     faults: Mapping[int, Reason] = field(default_factory=dict)
+    scale: str | None = None  # where the format implies one
+    chip: Chip | None = None  # if set, the values are its cells, and there are no feature IDs
+    lanes: Sequence[Lane] = ()  # none, or one a sample
+    housekeeping: Sequence[str] = ()
 
 
 def as_samples(

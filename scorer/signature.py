@@ -4,6 +4,8 @@ import copy
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.errors import InputError, SignatureError, UsageError, blame, some
 from scorer.identifiers import loose
+from scorer.parallel import in_parallel
 from scorer.pipeline import Pipeline
 from scorer.readers import FilePath, as_paths, read_samples
 from scorer.results import Result, Results
@@ -68,13 +71,14 @@ class Signature:
 
     @property
     def weights(self) -> Floats:
-        """A weight a feature, for log2 values."""
-        weights: Floats = self.pipeline.model.weights[0]
-        return weights
+        """A weight a feature, for log2 values. With several classes, classes x features."""
+        weights = self.pipeline.model.weights
+        return weights[0] if len(weights) == 1 else weights
 
     @property
-    def offset(self) -> float:
-        return self.pipeline.model.offsets[0]
+    def offset(self) -> float | tuple[float, ...]:
+        offsets = self.pipeline.model.offsets
+        return offsets[0] if len(offsets) == 1 else offsets
 
     def score(
         self,
@@ -98,14 +102,16 @@ class Signature:
     ) -> Results:
         """Score raw files. One that cannot be used gets an `error` row under its own name."""
         asserted = self._assertions(scale, platform)
-        rows: list[Result] = []
-        for path in as_paths(paths):
+
+        def score_file(path: Path) -> list[Result]:
             try:
                 with blame(path):
-                    rows += self._score(self._read(path), scale, f"{path}: ")
+                    return self._score(self._read(path), scale, f"{path}: ")
             except InputError as error:
-                rows.append(Result.failed(str(path), self.digest, Reason(error.code, str(error))))
-        return self._results(rows, asserted)
+                return [Result.failed(str(path), self.digest, Reason(error.code, str(error)))]
+
+        by_file = in_parallel(score_file, as_paths(paths), "Scoring files")
+        return self._results(chain.from_iterable(by_file), asserted)
 
     def normalize(
         self,
@@ -121,10 +127,11 @@ class Signature:
     def normalize_files(
         self, paths: FilePath | Iterable[FilePath], *, scale: str | None = None
     ) -> Samples:
-        parts = []
-        for path in as_paths(paths):
+        def normalize_file(path: Path) -> Samples:
             with blame(path):
-                parts.append(self._normalize(self._read(path), scale))
+                return self._normalize(self._read(path), scale)
+
+        parts = list(in_parallel(normalize_file, as_paths(paths), "Normalising files"))
         names = [name for part in parts for name in part.names]
         return Samples(names, self.features, np.vstack([part.values for part in parts]))
 
@@ -133,13 +140,17 @@ class Signature:
 
     def _line_up(self, samples: Samples, scale: str | None) -> Floats:
         source = self.pipeline.input
-        values = scales.convert(samples.values, scale or source.scale, source.scale)
-        return source.select(
-            Samples(samples.names, samples.features, values), self.pipeline.required
-        )
+        if samples.scale and samples.scale != source.scale and samples.chip is None:
+            raise InputError(
+                "wrong_input", f"the file holds {samples.scale}, but the signature takes a {source}"
+            )
+        if scale and not samples.scale:
+            samples = replace(samples, values=scales.convert(samples.values, scale, source.scale))
+        return source.select(samples, self.pipeline.required)
 
     def _score(self, samples: Samples, scale: str | None, origin: str = "") -> list[Result]:
-        rows = self.pipeline.run(self._line_up(samples, scale), samples.names, self.digest)
+        values = self._line_up(samples, scale)
+        rows = self.pipeline.run(values, samples.names, self.digest, samples.lanes)
         for at, (code, detail) in samples.faults.items():
             rows[at] = Result.failed(samples.names[at], self.digest, Reason(code, origin + detail))
         return rows
@@ -169,4 +180,5 @@ class Signature:
         return {what: value for what, value in given.items() if value is not None}
 
     def _results(self, rows: Iterable[Result], asserted: Mapping[str, str]) -> Results:
-        return Results(tuple(rows), self.pipeline.model.probability_classes, asserted)
+        model = self.pipeline.model
+        return Results(tuple(rows), model.score_names, model.probability_classes, asserted)

@@ -18,12 +18,12 @@ def summary(signature: Signature) -> list[str]:
         "Licence": about["licence"],
         "Platform": manifest["platform"]["name"],
         "Feature IDs": manifest["platform"]["id_namespace"],
-        "Input": f"{pipeline.input.kind} of {pipeline.input.scale} values; needs "
-        f"{len(pipeline.required)} features, and checks up to {len(pipeline.input)}",
+        "Input": f"{pipeline.input}; needs {len(pipeline.required)} values, and checks up to "
+        f"{len(pipeline.input)}",
         "Steps": ", ".join(step.kind for step in pipeline.steps) or "none",
         "Model": f"{len(model.positions)} features, {model.link} link, "
         + ("zero-sum" if model.zero_sum else "not zero-sum, so not shift-invariant"),
-        "High score": model.classes[-1] if model.link == "logistic" else None,
+        "High score": model.classes[-1] if len(model.classes) == 2 else None,
         "Calls": _zones(pipeline.decision),
         "Training": manifest["training"] and _training(manifest["training"]),
         "Performance": manifest["performance"] and _performance(manifest["performance"]),
@@ -32,13 +32,19 @@ def summary(signature: Signature) -> list[str]:
 
 
 def weight_lines(signature: Signature) -> list[str]:
-    rows = sorted(zip(signature.weights.tolist(), signature.features, strict=True), reverse=True)
-    return [f"{weight:>+13.6f} {name}" for weight, name in [*rows, (signature.offset, "(offset)")]]
+    model = signature.pipeline.model
+    rows = sorted(zip(model.weights.T.tolist(), signature.features, strict=True), reverse=True)
+    return [" ".join(f"{name:>13}" for name in model.score_names)] + [
+        " ".join(f"{weight:>+13.6g}" for weight in weights) + f"  {name}"
+        for weights, name in [*rows, (model.offsets, "(offset)")]
+    ]
 
 
 def _zones(decision: Decision) -> str:
     if decision.rule == "none":
         return "none: scores only"
+    if decision.rule == "largest":
+        return f"the largest score of {', '.join(decision.calls)}"
     bounds = zip(decision.calls, decision.cutoffs, strict=False)
     return "".join(f"{call} <= {cutoff:g} < " for call, cutoff in bounds) + decision.calls[-1]
 

@@ -6,8 +6,18 @@ sigfmt.write(signature, "bcr_abl.sig.h5")
 
 from scorer.version import __version__
 from sigfmt.assembly import About
+from sigfmt.experiment import Consistency, consistency
 from sigfmt.path import ZeroSumPath, zero_sum_path
 from sigfmt.training import train
 from sigfmt.writer import write
 
-__all__ = ["About", "ZeroSumPath", "__version__", "train", "write", "zero_sum_path"]
+__all__ = [
+    "About",
+    "Consistency",
+    "ZeroSumPath",
+    "__version__",
+    "consistency",
+    "train",
+    "write",
+    "zero_sum_path",
+]

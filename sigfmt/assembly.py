@@ -93,7 +93,11 @@ def _encode(value: Any, path: str, arrays: dict[str, NDArray[Any]]) -> Any:
     if path.endswith("features") and isinstance(value, tuple):
         value = np.frombuffer("\n".join(value).encode(), np.uint8)
     if isinstance(value, np.ndarray):
-        arrays[path] = np.array(value, "<i4" if value.dtype.kind == "i" else None, order="C")
+        stored = np.array(value, "<i4" if value.dtype.kind == "i" else None, order="C")
+        for name, other in arrays.items():
+            if stored.ndim == 1 and other.dtype == stored.dtype and np.array_equal(other, stored):
+                return name
+        arrays[path] = stored
         return path
     if is_dataclass(value):
         tags = {tag: getattr(value, tag) for tag in ("kind", "version") if hasattr(value, tag)}

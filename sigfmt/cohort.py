@@ -1,120 +1,197 @@
-"""Gathers the training data: the labelled samples and their features, both in order of ID.
+"""Gathers training data: samples and features in order of ID, and the protocol that suits them.
 
 The fixed order makes the signature independent of how the files were arranged.
 """
 
 import logging
+import os
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypedDict
 
 import numpy as np
 
-from scorer import identifiers
 from scorer.arrays import Floats
-from scorer.errors import InputError, blame, some
-from scorer.inputs import TableInput
-from scorer.readers import read_samples
-from scorer.samples import Samples
+from scorer.errors import InputError, UsageError, blame, some
+from scorer.inputs import Input, TableInput
+from scorer.parallel import in_parallel
+from scorer.readers import FilePath, as_paths, read_samples, sample_name
+from scorer.samples import Chip, Samples, as_samples
+from scorer.scales import LOG2_PER_UNIT, known_scale
+from sigfmt import protocols
+from sigfmt.layouts import read_layout
+from sigfmt.limits import LANE_LIMITS, require_usable
+from sigfmt.maps import read_map
+from sigfmt.pairing import pair_samples
+from sigfmt.protocols import Protocol
+from sigfmt.stage import RawSample, Stage
 
 log = logging.getLogger(__name__)
 
-MIN_SAMPLES = 10
+_NCOUNTER_CONTROL = re.compile(r"(POS|NEG)_[A-H](\s*\([\d.]+\))?", re.I)
+
+
+class DataOptions(TypedDict, total=False):
+    """How to read and normalise a cohort. Apart from the first two, these are command options."""
+
+    features: Iterable[object] | None  # the IDs of a matrix's columns
+    samples: Iterable[object] | None  # and of its rows
+    scale: str | None
+    normalize: str | None
+    layout: FilePath | Sequence[FilePath] | None
+    pseudocount: float | None
+    duplicates: str | None
+    housekeeping: Sequence[str] | None
+    gene_map: FilePath | Mapping[str, str] | None
+    map_column: str | None
+    map_rule: str | None
 
 
 @dataclass(frozen=True)
 class Cohort:
-    names: list[str]
-    labels: list[str]
-    input: TableInput
-    values: Floats  # samples x the input's features
+    input: Input
+    protocol: Protocol
+    raw: Stage
+    matched: Sequence[str]  # for each sample, the wanted ID that it answers to
 
 
-def gather(
-    data: Samples | Sequence[Path], labels: Mapping[str, str], scale: str, duplicates: str | None
-) -> Cohort:
+def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
+    if unknown := options.keys() - DataOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     if isinstance(data, Samples):
-        parts = {"the data": data}
+        return data
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    if isinstance(first, str | os.PathLike):
+        return as_paths(data)
+    return as_samples(data, options.get("features"), options.get("samples"))
+
+
+def gather(data: Samples | list[Path], wanted: Collection[str], options: DataOptions) -> Cohort:
+    """The samples whose IDs are `wanted`."""
+    if isinstance(data, Samples):
+        origin, first = "the data", data
     else:
-        parts = {str(path): read_samples(path, samples=labels) for path in data}
-    names = [name for part in parts.values() for name in part.names]
-    label_of = _match_samples(names, labels)
-    order = sorted(label_of, key=names.__getitem__)
-    row_of = {position: row for row, position in enumerate(order)}
+        origin, first = some(list(map(str, data)), 2), read_samples(data[0], samples=wanted)
+    with blame(origin):
+        if first.chip is not None and isinstance(data, list):
+            cohort, ids = _arrays(data, first.chip, wanted, options)
+        else:
+            cohort = _tables(_read_rest(data, first, wanted), wanted, options)
+            ids = cohort.input.features
+        require_usable(cohort.raw, cohort.input, signed=cohort.protocol.takes_negatives)
+    if (gene_map := options.get("gene_map")) is None:
+        return cohort
+    amounts = isinstance(cohort.input, TableInput) and cohort.input.scale not in LOG2_PER_UNIT
+    rule = options.get("map_rule") or ("sum" if amounts else "mean")
+    if rule != "mean" and not (rule == "sum" and amounts):
+        raise UsageError("bad_map_rule", "only counts and linear tables can be summed; use mean")
+    pairs = read_map(gene_map, ids, options.get("map_column"))
+    return replace(cohort, protocol=cohort.protocol.with_genes(pairs, rule))
 
-    source = _table_input(list(parts.values()), scale, duplicates)
-    values = np.empty((len(order), len(source)))
-    start = 0
-    for file, part in parts.items():
-        used = [at for at in range(len(part.names)) if start + at in row_of]
+
+def _arrays(
+    paths: list[Path], chip: Chip, wanted: Collection[str], options: DataOptions
+) -> tuple[Cohort, tuple[str, ...]]:
+    if not (layout := options.get("layout")):
+        raise UsageError("no_layout", "CEL files need the chip's layout; give --layout")
+    if options.get("scale") not in (None, "linear") or options.get("pseudocount") is not None:
+        raise UsageError("scale_mismatch", "CEL files take no --scale or --pseudocount; omit them")
+    files = as_paths(layout)
+    with blame(files[0]):
+        probes = read_layout(files).on(chip)
+        protocol, source = protocols.for_arrays(options.get("normalize"), chip, probes)
+
+    def read(path: Path) -> RawSample:
+        with blame(path):
+            return RawSample.packed(source.select(read_samples(path), source.cells)[0])
+
+    chosen = pair_samples([sample_name(path.name) for path in paths], wanted, paths)
+    samples = list(in_parallel(read, [paths[at] for at in chosen], "Reading arrays"))
+    raw = Stage([str(paths[at]) for at in chosen], (), samples)
+    return Cohort(source, protocol, raw, list(chosen.values())), probes.names
+
+
+def _read_rest(
+    data: Samples | list[Path], first: Samples, wanted: Collection[str]
+) -> list[tuple[str, Samples]]:
+    if isinstance(data, Samples):
+        return [("the data", data)]
+    rest = in_parallel(lambda path: read_samples(path, samples=wanted), data[1:], "Reading files")
+    return list(zip(map(str, data), [first, *rest], strict=True))
+
+
+def _tables(
+    parts: list[tuple[str, Samples]], wanted: Collection[str], options: DataOptions
+) -> Cohort:
+    if options.get("layout"):
+        raise UsageError("wrong_layout", "--layout is for CEL files; omit it")
+    source = _table_input([part for _, part in parts], options)
+    rows = []
+    for file, part in parts:
         with blame(file):
-            for at in sorted(part.faults.keys() & used):
-                raise InputError(*part.faults[at])
-            lined_up = source.select(part, np.arange(len(source)))
-        values[[row_of[start + at] for at in used]] = lined_up[used]
-        start += len(part.names)
-    cohort = Cohort([names[at] for at in order], [label_of[at] for at in order], source, values)
-    return _without_gaps(cohort)
+            values = source.select(part, np.arange(len(source)))
+        for at, name in enumerate(part.names):
+            if part.lanes and (doubt := LANE_LIMITS.doubt(part.lanes[at])):
+                log.warning("Left out %s. %s.", name, doubt)
+            else:
+                rows.append((name, file, part.faults.get(at), values[at]))
+    chosen = pair_samples([row[0] for row in rows], wanted, [row[1] for row in rows])
+    for _, file, fault, _ in map(rows.__getitem__, chosen):
+        if fault:
+            raise InputError(*fault, file)
+
+    names = [rows[at][0] for at in chosen]
+    source, values = _without_gaps(source, np.array([rows[at][3] for at in chosen]), names)
+    housekeeping = options.get("housekeeping") or parts[0][1].housekeeping
+    normalize = options.get("normalize") or (
+        "housekeeping" if options.get("housekeeping") else None
+    )
+    protocol = protocols.for_table(
+        normalize, source.scale, options.get("pseudocount"), housekeeping
+    )
+    raw = Stage(names, source.features, list(map(RawSample, values)))
+    return Cohort(source, protocol, raw, list(chosen.values()))
 
 
-def _sample_key(name: str) -> str:
-    # A spreadsheet drops leading zeros.
-    name = identifiers.loose(name)
-    return name.lstrip("0") if name.isdigit() else name
-
-
-def _match_samples(names: list[str], labels: Mapping[str, str]) -> dict[int, str]:
-    """The label of each labelled sample, by its position."""
-    ids = list(labels)
-    found = identifiers.match(ids, names, _sample_key)
-    if twins := [name for name, places in zip(ids, found, strict=True) if len(places) > 1]:
-        raise InputError(
-            "duplicate_sample", f"several samples have the ID {some(twins)}; keep one of each"
+def _table_input(parts: list[Samples], options: DataOptions) -> TableInput:
+    scales = {scale for scale in (options.get("scale"), *(part.scale for part in parts)) if scale}
+    if not scales:
+        raise UsageError("no_scale", "a table does not say what scale it is on; give --scale")
+    if len(scales) > 1:
+        raise UsageError(
+            "scale_mismatch", f"the files and --scale mix {some(sorted(scales))}; give one kind"
         )
-    label_of = {places[0]: labels[name] for name, places in zip(ids, found, strict=True) if places}
-    if len(label_of) < MIN_SAMPLES:
-        raise InputError(
-            "too_few_samples",
-            f"{len(label_of)} samples have a label, and training needs {MIN_SAMPLES}. The labels "
-            f"name {some(ids, 3)}; the data names {some(names, 3)}. Check the IDs and --id-column",
-        )
-    if left_out := [name for at, name in enumerate(names) if at not in label_of]:
-        log.info(
-            "Left out %d of %d samples, which have no label: %s.",
-            len(left_out),
-            len(names),
-            some(left_out),
-        )
-    if len(label_of) < len(ids):
-        log.info("%d labelled samples are not in the data.", len(ids) - len(label_of))
-    return label_of
-
-
-def _table_input(parts: list[Samples], scale: str, duplicates: str | None) -> TableInput:
+    scale, duplicates = known_scale(scales.pop()), options.get("duplicates")
     counts = [Counter(part.features) for part in parts]
     features = sorted({name for count in counts for name in count if name and "\n" not in name})
+    if controls := list(filter(_NCOUNTER_CONTROL.fullmatch, features)):
+        log.info("Left out %d nCounter controls: %s.", len(controls), some(controls, 3))
     repeated = sorted({name for count in counts for name, times in count.items() if times > 1})
     if duplicates is None and repeated:
         # Reads of one gene add up; probes of one gene each measure all of it.
         duplicates = "sum" if scale == "counts" else "mean"
         log.info("Taking the %s of repeated features: %s.", duplicates, some(repeated))
-    return TableInput(scale, tuple(features), duplicates or "refuse")
+    kept = tuple(name for name in features if name not in controls)
+    return TableInput(scale, kept, duplicates or "refuse")
 
 
-def _without_gaps(cohort: Cohort) -> Cohort:
-    gaps = np.isnan(cohort.values)
+def _without_gaps(
+    source: TableInput, values: Floats, names: Sequence[str]
+) -> tuple[TableInput, Floats]:
+    gaps = np.isnan(values)
     complete = ~np.any(gaps, axis=0)
     if complete.sum() < 2:
         worst = int(gaps.sum(axis=1).argmax())
         raise InputError(
             "too_few_features",
             f"{complete.sum()} features have a value in every sample, and training needs 2; "
-            f"{cohort.names[worst]} lacks the most ({gaps[worst].sum()}), so try without it",
+            f"{names[worst]} lacks the most ({gaps[worst].sum()}), so try without it",
         )
     if complete.all():
-        return cohort
+        return source, values
     log.info("Left out %d of %d features, which have gaps.", (~complete).sum(), len(complete))
-    kept = tuple(name for name, whole in zip(cohort.input.features, complete, strict=True) if whole)
-    source = replace(cohort.input, features=kept)
-    return replace(cohort, input=source, values=cohort.values.compress(complete, axis=1))
+    kept = tuple(name for name, whole in zip(source.features, complete, strict=True) if whole)
+    return replace(source, features=kept), values.compress(complete, axis=1)

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from scorer.errors import UsageError
 
-PACKAGES = ("scipy", "threadpoolctl")
+PACKAGES = ("scipy", "sklearn", "threadpoolctl")
 
 
 def require_extra() -> None:

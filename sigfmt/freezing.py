@@ -4,34 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.inputs import TableInput
 from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
 from scorer.steps import trace_needs
 from sigfmt.cohort import Cohort
-from sigfmt.fitters import Preprocessing
 from sigfmt.limits import fit_checks
+from sigfmt.stage import Stage, cut
 
 # A few weighted features cannot show a wrong scale or a failed assay. These others can.
 WITNESSES = 500
 
 
 def freeze(
-    cohort: Cohort, preprocessing: Preprocessing, model: Model, decision: Decision
-) -> tuple[Pipeline, Floats]:
+    cohort: Cohort, normalised: Stage, model: Model, decision: Decision
+) -> tuple[Pipeline, Stage]:
     """The pipeline, and the training samples as its input. `model` indexes all outputs."""
-    outputs = np.union1d(model.positions, _witnesses(preprocessing.values))
-    needs = trace_needs(preprocessing.steps, len(cohort.input), outputs)
-    steps = tuple(
-        step.only(kept) for step, kept in zip(preprocessing.steps, needs[1:], strict=True)
-    )
-    source = replace(cohort.input, features=tuple(cohort.input.features[at] for at in needs[0]))
-    values = cohort.values.take(needs[0], axis=1)
+    witnesses = np.linspace(0, normalised.width - 1, WITNESSES).round().astype(np.intp)
+    outputs = np.union1d(model.positions, witnesses)
+    steps, needed = cut(normalised.steps, len(cohort.input), outputs)
+    source, raw = cohort.input, cohort.raw
+    if isinstance(source, TableInput) and len(needed) < len(source):
+        source = replace(source, features=tuple(source.features[at] for at in needed))
+        raw = raw.settled(raw.matrix(needed))
     model = replace(model, positions=outputs.searchsorted(model.positions))
-    checks = fit_checks(values, source, trace_needs(steps, len(source), model.positions)[0])
-    features = tuple(cohort.input.features[at] for at in outputs)
-    return Pipeline(source, steps, features, checks, model, decision), values
-
-
-def _witnesses(values: Floats) -> Indices:
-    return np.unique(np.linspace(0, values.shape[1] - 1, WITNESSES).round().astype(np.intp))
+    required = trace_needs(steps, len(source), model.positions)[0]
+    checks = fit_checks(raw, source.scale, required, signed=cohort.protocol.takes_negatives)
+    features = tuple(normalised.features[at] for at in outputs)
+    return Pipeline(source, steps, features, checks, model, decision), raw

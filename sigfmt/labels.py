@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match
 from scorer.readers.delimited import open_table
@@ -29,12 +31,20 @@ def read_labels(
             return _by_sample(_read_file(Path(labels), target, id_column))
     if hasattr(labels, "columns"):
         headings = list(map(str, labels.columns))
-        ids = labels.index if id_column is None else labels.iloc[:, _column(headings, id_column)]
-        pairs = zip(ids, labels.iloc[:, _column(headings, str(target))], strict=True)
+        if (
+            id_column is None
+            and type(labels.index).__name__ == "RangeIndex"
+            and headings[0] != target
+        ):
+            id_column = headings[0]  # as in a file
+        ids = (
+            labels.index if id_column is None else labels.iloc[:, find_column(headings, id_column)]
+        )
+        pairs = zip(ids, labels.iloc[:, find_column(headings, str(target))], strict=True)
     elif hasattr(labels, "items"):
         pairs = labels.items()
-    elif names is not None and len(labels) == len(names):
-        pairs = zip(names, labels, strict=True)
+    elif names is not None and np.size(labels) == len(names):
+        pairs = zip(names, np.ravel(np.array(labels, dtype=object)), strict=True)
     else:
         raise UsageError("unmatched_labels", "give one label a sample, or a mapping by sample ID")
     return _by_sample((str(name), _text(label)) for name, label in pairs)
@@ -43,8 +53,8 @@ def read_labels(
 def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str, str]]:
     with open_bytes(path) as stream:
         table = open_table(stream, loose(target))
-        label_at = _column(table.header, target)
-        id_at = 0 if id_column is None else _column(table.header, id_column)
+        label_at = find_column(table.header, target)
+        id_at = 0 if id_column is None else find_column(table.header, id_column)
         if id_at == label_at:
             raise UsageError("no_sample_id", f"{target} is also the ID column; use --id-column")
         rows = []
@@ -62,7 +72,7 @@ def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str
     return [(name, label.replace(",", ".")) for _, name, label in rows]
 
 
-def _column(header: Sequence[str], name: str) -> int:
+def find_column(header: Sequence[str], name: str) -> int:
     (found,) = match([name], header)
     if len(found) != 1:
         how_many = "more than one" if found else "no"

@@ -3,38 +3,60 @@
 import numpy as np
 
 from scorer.arrays import Floats, Indices
-from scorer.checks import Checks, depth, negative_counts, variety
+from scorer.checks import Checks, LaneLimits, depth, negative_counts, variety
 from scorer.errors import InputError
-from scorer.inputs import TableInput
+from scorer.inputs import Input
+from scorer.samples import Reason
 from scorer.scales import LOG2_PER_UNIT
-from sigfmt.cohort import Cohort
+from sigfmt.stage import Stage
 
 # No instrument spans more: mass spectrometry, the widest, reaches about 2^45.
 LARGEST_LOG2 = 64.0
+# The usual limits for nCounter's MAX and FLEX instruments.
+LANE_LIMITS = LaneLimits(
+    min_imaging=0.75, min_binding_density=0.1, max_binding_density=2.25, min_linearity=0.95
+)
 
 
-def possible_range(scale: str) -> tuple[float, float]:
+def possible_range(scale: str, *, signed: bool) -> tuple[float, float]:
     if scale in LOG2_PER_UNIT:
         return -LARGEST_LOG2 / LOG2_PER_UNIT[scale], LARGEST_LOG2 / LOG2_PER_UNIT[scale]
-    return 0.0, 2.0**LARGEST_LOG2
+    return -(2.0**LARGEST_LOG2) if signed else 0.0, 2.0**LARGEST_LOG2
 
 
-def require_usable(cohort: Cohort) -> None:
+def require_usable(raw: Stage, source: Input, *, signed: bool) -> None:
     """Refuse training samples that no signature on this scale could call."""
-    checks = Checks(*possible_range(cohort.input.scale), min_variety=0, min_depth=None)
-    faults = checks.doubts(cohort.values, cohort.input, np.arange(0))
-    faults |= negative_counts(cohort.values, cohort.input)
-    for row, (code, detail) in sorted(faults.items()):
+    checks = Checks(*possible_range(source.scale, signed=signed), 0, None, LANE_LIMITS)
+    everything = np.arange(len(source))
+
+    def fault(sample: Floats) -> Reason | None:
+        row = sample[None, :]
+        return (checks.doubts(row, source, everything) | negative_counts(row, source)).get(0)
+
+    faults = [(name, one) for name, one in zip(raw.names, raw.each(fault), strict=True) if one]
+    for name, (code, detail) in faults:
         others = f" ({len(faults) - 1} more samples fail too)" if len(faults) > 1 else ""
-        raise InputError(code, f"sample {cohort.names[row]}: {detail}{others}")
+        raise InputError(code, f"sample {name}: {detail}{others}")
+    if source.scale == "counts" and all(raw.each(_looks_logged)):
+        raise InputError(
+            "impossible_value", "these counts are all small, and not whole; check --scale"
+        )
 
 
-def fit_checks(values: Floats, source: TableInput, required: Indices) -> Checks:
+def _looks_logged(sample: Floats) -> bool:
+    return bool(sample.max() < 30 and (sample % 1).any())
+
+
+def fit_checks(raw: Stage, scale: str, required: Indices, *, signed: bool) -> Checks:
     """Limits far below the typical training sample, and lower still in a cohort that varies."""
     min_depth = None
-    if source.scale == "counts":
-        min_depth = _lower_limit(np.maximum(depth(values, required), 1), 1 / 20)
-    return Checks(*possible_range(source.scale), _lower_limit(variety(values), 1 / 2), min_depth)
+    if scale == "counts":
+        depths = np.concatenate(list(raw.each(lambda sample: depth(sample[None, :], required))))
+        min_depth = _lower_limit(np.maximum(depths, 1), 1 / 20)
+    min_variety = _lower_limit(
+        np.concatenate(list(raw.each(lambda row: variety(row[None, :])))), 1 / 2
+    )
+    return Checks(*possible_range(scale, signed=signed), min_variety, min_depth, LANE_LIMITS)
 
 
 def _lower_limit(amounts: Floats, share_of_median: float) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorer.arrays import Floats, Mask
+from scorer.arrays import Floats, Indices, Mask
 from sigfmt.target import Target
 
 
@@ -13,14 +13,23 @@ def auc(scores: Floats, positive: Mask) -> float:
     return float(np.mean(below) / 2 / len(negatives))
 
 
+def predicted_classes(scores: Floats) -> Indices:
+    """The likeliest class, for scores along the last axis."""
+    classes: Indices = scores.argmax(axis=-1) if scores.shape[-1] > 1 else 1 * (scores[..., 0] > 0)
+    return classes
+
+
 def metrics(scores: Floats, target: Target) -> dict[str, float]:
     """`scores` is samples x scores. A class is predicted where it is the likelier one."""
     score = scores[:, 0]
     if not target.classes:
         error = float(np.mean((score - target.values) ** 2))
         return {"rmse": error**0.5, "r_squared": 1 - error / float(target.values.var())}
+    right = predicted_classes(scores) == target.values
+    if len(target.classes) > 2:
+        by_class = [right[members].mean() for members in target.indicators]
+        return {"accuracy": float(right.mean()), "balanced_accuracy": float(np.mean(by_class))}
     positive = target.values == 1
-    right = (score > 0) == positive
     return {
         "auc": auc(score, positive),
         "accuracy": float(right.mean()),

@@ -9,15 +9,16 @@ from scorer.container.manifest import Json
 from scorer.pipeline import Pipeline
 from scorer.scales import LOG2_PER_UNIT
 from scorer.selftest import SelfTest
+from sigfmt.stage import Stage
 
 SEEDS_TRIED = 16
 # A case this near a cut-off could get another call from another scorer's rounding.
 CUTOFF_MARGIN = 1e-4
 
 
-def make_self_test(pipeline: Pipeline, values: Floats) -> SelfTest:
-    """`values` is the training samples x the pipeline's inputs."""
-    profile, spread = _log_profile(values, pipeline.input.scale)
+def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
+    """`raw` is the training samples as the pipeline's input."""
+    profile, spread = _log_profile(raw, pipeline.input.scale)
     base, spacing = float(profile.min()), float(np.ptp(profile)) / 255
     levels = np.rint((profile - base) / (spacing or 1)).astype(np.uint8)
     test = SelfTest(levels, base, spacing, ())
@@ -41,19 +42,21 @@ def make_self_test(pipeline: Pipeline, values: Floats) -> SelfTest:
     return replace(test, cases=tuple(cases))
 
 
-def _log_profile(values: Floats, scale: str) -> tuple[Floats, float]:
+def _log_profile(raw: Stage, scale: str) -> tuple[Floats, float]:
     """Each input's mean on a log scale, and the typical deviation from it."""
-    floor = None
+    few, floor = raw.subset(range(min(len(raw), 5))), None
     if scale not in LOG2_PER_UNIT:
-        floor = np.median([np.quantile(row[row > 0], 0.01) for row in values[:20]]) / 2
+        floor = np.median(list(few.each(lambda row: np.quantile(np.abs(row[row != 0]), 0.01)))) / 2
 
     def logged(sample: Floats) -> Floats:
         return sample if floor is None else np.log2(np.maximum(sample, floor))
 
-    profile = sum(map(logged, values), np.zeros(values.shape[1])) / len(values)
-    return profile, float(np.median([np.std(logged(row) - profile) for row in values[:20]]))
+    profile = sum(raw.each(logged), np.zeros(raw.width)) / len(raw)
+    return profile, float(np.mean(list(few.each(lambda row: np.std(logged(row) - profile)))))
 
 
 def _clear_of_cutoffs(case: Json, pipeline: Pipeline) -> bool:
-    gaps = np.subtract.outer(case["expected"]["scores"], pipeline.decision.cutoffs)
+    scores = np.sort(case["expected"]["scores"])
+    # With several scores, the runner-up is the winner's cut-off.
+    gaps = np.subtract.outer(scores[-1:], [*scores[-2:-1], *pipeline.decision.cutoffs])
     return case["expected"]["status"] != "ok" or bool((np.abs(gaps) > CUTOFF_MARGIN).all())

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.arrays import Floats
+from scorer.arrays import Floats, Indices, Mask
 from scorer.errors import InputError, UsageError, some
 from scorer.identifiers import loose
 from scorer.readers.numbers import is_number
 
-FAMILIES = ("gaussian", "binomial")
+FAMILIES = ("gaussian", "binomial", "multinomial")
 # Below this a class cannot be cross-validated, and its mean would say too much of its patients.
 MIN_CLASS_SIZE = 5
+MAX_CLASSES = 64
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,15 @@ class Target:
     @property
     def class_sizes(self) -> dict[str, int]:
         return {name: int((self.values == at).sum()) for at, name in enumerate(self.classes)}
+
+    @property
+    def indicators(self) -> Mask:
+        """Classes x samples."""
+        members: Mask = self.values == np.arange(len(self.classes))[:, None]
+        return members
+
+    def subset(self, samples: Indices) -> "Target":
+        return replace(self, values=self.values[samples])
 
 
 def interpret(labels: Sequence[str], family: str | None, positive: str | None) -> Target:
@@ -47,7 +57,7 @@ def interpret(labels: Sequence[str], family: str | None, positive: str | None) -
             )
         family = "gaussian"
     if family != "gaussian":
-        return _classes(labels, positive, numeric=not words)
+        return _classes(labels, family, positive, numeric=not words)
     if positive is not None:
         raise UsageError("no_classes", "a numeric target has no classes; omit --positive")
     return Target(family, np.array(list(map(float, labels))))
@@ -57,7 +67,9 @@ def _is_finite_number(label: str) -> bool:
     return is_number(label) and "," not in label and bool(np.isfinite(float(label)))
 
 
-def _classes(labels: Sequence[str], positive: str | None, *, numeric: bool) -> Target:
+def _classes(
+    labels: Sequence[str], family: str | None, positive: str | None, *, numeric: bool
+) -> Target:
     def key(label: str) -> tuple[float, str]:
         return (float(label), "") if numeric and _is_finite_number(label) else (0, loose(label))
 
@@ -72,11 +84,11 @@ def _classes(labels: Sequence[str], positive: str | None, *, numeric: bool) -> T
             f"a class needs {MIN_CLASS_SIZE} samples, unlike {some(small)}; "
             "mend the label if it is a typo, or blank it",
         )
-    if len(order) > 2:
+    if len(order) > MAX_CLASSES or (len(order) > 2 and (family == "binomial" or positive)):
         raise InputError(
             "too_many_classes",
             f"the target has {len(order)} classes ({some([names[one] for one in order])}); "
-            "merge or blank some, to leave two",
+            f"the limit is {MAX_CLASSES}, and 2 for --positive or the binomial family",
         )
     if positive is not None:
         if key(positive) not in names:
@@ -85,4 +97,6 @@ def _classes(labels: Sequence[str], positive: str | None, *, numeric: bool) -> T
             )
         order.sort(key=lambda one: one == key(positive))
     values = np.array([order.index(key(label)) for label in labels], dtype=float)
-    return Target("binomial", values, tuple(names[one] for one in order))
+    return Target(
+        "binomial" if len(order) == 2 else "multinomial", values, tuple(names[one] for one in order)
+    )

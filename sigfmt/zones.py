@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from scorer.errors import UsageError
 from scorer.identifiers import loose
 from scorer.model import Decision
@@ -12,9 +14,17 @@ from scorer.model import Decision
 def zones(
     classes: Sequence[str], cutoffs: Sequence[float] | None, calls: Sequence[str] | None
 ) -> Decision:
+    if len(classes) > 2:
+        if cutoffs is not None or calls is not None:
+            raise UsageError(
+                "bad_cutoffs",
+                "with several classes the largest score wins; omit --cutoffs and --calls",
+            )
+        return Decision("largest", (), tuple(classes))
+    calls = None if calls is None else list(map(str, calls))
     if not classes and cutoffs is None and calls is None:
         return Decision("none", (), ())
-    points = tuple(map(float, ([0] if classes else []) if cutoffs is None else cutoffs))
+    points = tuple(map(float, np.ravel(([0] if classes else []) if cutoffs is None else cutoffs)))
     if not points or not all(a < b for a, b in pairwise([-math.inf, *points, math.inf])):
         raise UsageError("bad_cutoffs", "give --cutoffs as finite scores in rising order")
     if calls is None and len(points) <= 2:

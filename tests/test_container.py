@@ -73,7 +73,7 @@ HDF5_DEFECTS = {
     "terabytes": (creating(2**40, chunks=(1024,)), "too_large"),
     "huge chunk": (creating(4, chunks=(2**28,), maxshape=(None,)), "too_large"),
     "unlisted array": (setting(np.ones(3)), "array_mismatch"),
-    "lost array": (lambda group: group.__delitem__("features"), "array_mismatch"),
+    "lost array": (lambda group: group.__delitem__("model_weights"), "array_mismatch"),
     "changed weight": (lambda group: group["model_weights"].__setitem__(0, 1), "array_mismatch"),
     "changed manifest": (lambda group: group["/manifest"].__setitem__(9, 1), "digest_mismatch"),
     "stray group": (lambda group: group.create_group("/more"), "not_a_signature"),

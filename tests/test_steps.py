@@ -74,3 +74,28 @@ def test_linear_data_with_zeros_gets_a_pseudocount_on_its_own_scale():
     signature = sigfmt.train(shares, labels, target="state", scale="linear")
     assert signature.manifest["steps"][0]["pseudocount"] == pytest.approx(1e-5)
     assert np.isfinite(signature.score(shares).score).all()
+
+
+def test_transcripts_are_summed_into_genes_before_scaling(tmp_path):
+    counts, labels = made_up("counts")
+    first = counts // 3
+    transcripts = first.add_suffix(".a").join((counts - first).add_suffix(".b")).assign(other=1e6)
+    rows = "".join(f"{name[:-2]},9,{name}\n" for name in transcripts.columns[:-1])
+    (tmp_path / "map.csv").write_text(f"Gene,length,transcript\n{rows}NA,9,other\n")
+    signature = sigfmt.train(
+        transcripts, labels, target="state", scale="counts", gene_map=tmp_path / "map.csv"
+    )
+    assert signature.features == trained("counts").features
+    assert signature.score(transcripts).score == pytest.approx(
+        trained("counts").score(counts).score
+    )
+    assert "Gene000.b" in signature.score(transcripts.drop(columns="Gene000.b"))[0].reason
+
+
+def test_vsn_takes_negative_intensities_and_undoes_gain_and_offset():
+    frame, labels = made_up("linear")
+    signature = sigfmt.train(frame - 30, labels, target="state", scale="linear", normalize="vsn")
+    before, after = signature.score(frame - 30), signature.score(3 * frame - 70)
+    assert (frame - 30).to_numpy().min() < 0
+    assert after.score == pytest.approx(before.score, abs=1e-6)
+    assert np.mean(before.call == labels["state"]) > 0.9

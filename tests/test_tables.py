@@ -49,6 +49,13 @@ SAVED = {
     "upper case": lambda t: tsv(t.rename(index=str.upper)),
     "IDs last": lambda t: tsv(t.assign(feature=t.index), index=False),
     "total row": lambda t: tsv(t.assign(Total=t.sum(axis=1)).T),
+    "total column": lambda t: tsv(t.assign(Total=t.sum(axis=1))),
+    "row numbers": lambda t: t.T.reset_index(names="sample").to_csv(),
+    "semicolons in IDs": lambda t: t.rename(
+        index=lambda name: (
+            name if name in trained().features else name + ";b" * (1 + int(name[-1]) % 3)
+        )
+    ).to_csv(),
     "reversed": lambda t: tsv(t[::-1]),
     "features in columns": lambda t: t.T.to_csv(index_label="sample"),
     "features in columns, with notes": lambda t: t.T.assign(note="a, b\nc").to_csv(),
@@ -67,6 +74,13 @@ def test_saved_another_way(tmp_path, how, samples):
     results = score(tmp_path, SAVED[how](table(samples)))
     assert set(results.status) == {"ok"}
     assert results == trained().score(table(samples).T)
+
+
+@pytest.mark.parametrize("names", [["Sample"], ["#1", "# 2", "#"]])
+@pytest.mark.parametrize("turned", [False, True])
+def test_odd_sample_ids_are_kept(tmp_path, names, turned):
+    frame = table(len(names), names).rename_axis("ID_REF")
+    assert score(tmp_path, tsv(frame.T if turned else frame)) == trained().score(frame.T)
 
 
 def with_cell(text, frame=None):
@@ -108,6 +122,12 @@ REFUSED = {
     "foreign IDs": (tsv(table().rename(index="x{}".format)), "no_matching_features"),
     "thousands commas": (grouped(",", "\t"), "ambiguous_number"),
     "thousands points": (grouped(".", ";"), "ambiguous_number"),
+    "thousands points, tabs": (grouped(".", "\t"), "ambiguous_number"),
+    "short header, empty column": (
+        tsv(table().assign(d=""), index_label=False),
+        "ambiguous_header",
+    ),
+    "no samples": ("feature\t\nGene000\t\nGene001\t\n", "no_data"),
     "both marks": (tsv(with_cell("7,5")), "ambiguous_number"),
     "square": ("id,Gene000,Gene001\nGene000,1,2\nGene001,3,4\n", "ambiguous_orientation"),
 }

@@ -52,7 +52,7 @@ def test_nested_cross_validation_equals_the_plain_double_loop():
         expected[out] = X[out] @ inner.weights[best] + inner.intercepts[best]
     assert selection.held_out[:, 0] == pytest.approx(expected, abs=1e-7)
     whole = sigfmt.zero_sum_path(X, y, folds=folds)
-    assert selection.chosen.setting == whole.lambdas[whole.cv_loss.argmin()]
+    assert selection.setting == whole.lambdas[whole.cv_loss.argmin()]
 
 
 def test_auc_agrees_with_mann_whitney():
@@ -96,7 +96,7 @@ def test_a_numeric_target_without_cutoffs_gives_scores_only():
     ("options", "code"),
     [
         ({"scale": None}, "no_scale"),
-        ({"normalize": "total"}, "already_logged"),
+        ({"normalize": "total"}, "wrong_protocol"),
         ({"target": "stage"}, "unknown_column"),
         ({"positive": "dead"}, "unknown_class"),
         ({"family": "gaussian"}, "not_a_number"),
@@ -169,6 +169,18 @@ def test_a_matrix_and_a_list_of_labels():
     assert signature.weights == pytest.approx(train(penalty=0.1).weights, abs=1e-8)
 
 
+def test_pandas_labels_without_ids_in_their_index():
+    frame, labels = made_up()
+    assert train(frame, labels.reset_index()).digest == trained().digest
+    bare = train(
+        frame.to_numpy(),
+        labels["state"].reset_index(drop=True),
+        features=frame.columns,
+        penalty=0.1,
+    )
+    assert bare.weights == pytest.approx(train(penalty=0.1).weights, abs=1e-8)
+
+
 def test_labels_that_lost_their_leading_zeros_still_match():
     frame, labels = made_up()
     numbered = train(frame.rename(index=lambda name: name[1:]), labels.set_axis(range(60)))
@@ -189,6 +201,7 @@ def test_what_is_left_out_is_counted_aloud(caplog):
 def test_unusable_training_data_is_named():
     frame, labels = made_up()
     assert refusal(2**frame).code == "impossible_value"
+    assert refusal(frame, scale="counts").code == "impossible_value"
     assert refusal(frame - 8, scale="counts").code == "negative_count"
     assert refusal(pd.concat([frame, frame[:1]])).code == "duplicate_sample"
     assert refusal(frame.add_prefix("x", axis=0)).code == "too_few_samples"

@@ -21,7 +21,7 @@ def inspect(signature_file: Path, style: str) -> None:
     signature = load(signature_file)
     with out.destination(None) as stream:
         if style == "json":
-            weights = dict(zip(signature.features, signature.weights.tolist(), strict=True))
+            weights = dict(zip(signature.features, signature.weights.T.tolist(), strict=True))
             out.write_json(
                 stream, {"digest": signature.digest, **signature.manifest, "weights": weights}
             )

@@ -36,10 +36,14 @@ def protect(output: Path | None, inputs: Iterable[Path]) -> None:
         return
     with output.open("rb") as stream:
         is_hdf5 = stream.read(len(MAGIC)) == MAGIC
-    if is_hdf5 or any(path.exists() and output.samefile(path) for path in inputs):
+    if is_hdf5 or any(_covers(path, output) for path in inputs):
         raise UsageError(
             "would_overwrite", "this is an input or a signature; choose another name", str(output)
         )
+
+
+def _covers(given: Path, file: Path) -> bool:
+    return given.exists() and any(map(given.samefile, (file, file.resolve().parent)))
 
 
 @contextmanager

@@ -1,14 +1,17 @@
 """What all commands share: messages on stderr, errors as exit codes, and common options."""
 
 import logging
+import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
 
 from scorer.commands.output import printable
 from scorer.errors import SigError
+from scorer.parallel import progress_log
 from scorer.scales import SCALES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -35,8 +38,36 @@ def say(message: str) -> None:
 
 
 class _Messages(logging.Handler):
+    """Prints messages, and the progress of work that lasts: a bar on a terminal, else lines."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.terminal = sys.stderr.isatty()
+        self.pause = 0.1 if self.terminal else 10.0
+        self.due = time.monotonic() + 1
+        self.bar = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if record.name != progress_log.name:
+            self._draw("")
+            say(record.getMessage())
+            return
+        _, done, total = cast(tuple[str, int, int], record.args)
+        if done == total:
+            self._draw("")
+        elif time.monotonic() >= self.due:
+            self.due = time.monotonic() + self.pause
+            bar = f"[{'#' * (30 * done // total):<30}] {record.getMessage()}"
+            (self._draw if self.terminal else say)(bar)
+
+    def _draw(self, bar: str) -> None:
+        if bar or self.bar:
+            click.echo(f"\r{bar:<{len(self.bar)}}\r", err=True, nl=False)
+        self.bar = bar
+
+    def close(self) -> None:
+        self._draw("")
+        super().close()
 
 
 class Program(click.Group):
@@ -50,11 +81,12 @@ class Program(click.Group):
         handler = _Messages()
         loggers = [logging.getLogger(package) for package in ("scorer", "sigfmt")]
         for logger in loggers:
-            logger.setLevel(logging.INFO)
+            logger.setLevel(logging.DEBUG)
             logger.addHandler(handler)
         try:
             return super().invoke(ctx)
         except SigError as error:
+            handler.close()
             say(f"error: {error} [{error.code}]")
             ctx.exit(error.exit_code)
         finally:

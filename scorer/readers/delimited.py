@@ -4,11 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from scorer.errors import InputError
-from scorer.readers.numbers import is_value
+from scorer.readers.numbers import is_number, is_value
 from scorer.readers.streams import Stream, numbered_lines
 
 # In order of trust: a comma may be a decimal mark, and any of the later ones part of an ID.
@@ -17,7 +17,11 @@ PREVIEW_LINES = 40
 MAX_PREAMBLE = 1000
 
 _CONTENT = re.compile(r'[^\s,;|"]')
-_ID_HEADINGS = re.compile(r"|(feature|gene|probe|protein|sample|patient)?s?[ _.]?(id|name)?", re.I)
+_ID_HEADINGS = re.compile(
+    r"(feature|gene|probe.?set|probe|protein|transcript|sample|patient)?s?[ _.]?"
+    r"(id|id_ref|name|symbol)?",
+    re.I,
+)
 
 Line = tuple[int, str]
 
@@ -43,18 +47,29 @@ class Delimited:
 
     def ids_first(self) -> "Delimited":
         """Bring a column headed "sample", "gene" or the like to the front, if it is elsewhere."""
-        named = [at for at, name in enumerate(self.header) if _ID_HEADINGS.fullmatch(name.strip())]
-        named = [at for at in named if at == 0 or self.header[at].strip()]
-        if len(named) != 1 or named == [0]:
+        first = next(self.rows, None)
+        if first is None:
             return self
-        order = [*named, *(at for at in range(len(self.header)) if at not in named)]
+        table, cells = replace(self, rows=chain([first], self.rows)), self.cells(*first)
+        named = [at for at, name in enumerate(self.header) if _is_id_heading(name)]
+        if len(named) != 1 or named == [0] or not is_value(cells[0]):
+            return table
+        if is_value(cells[named[0]]) and not (cells[named[0]].isdigit() and len(cells) > 2):
+            return table  # a lone sample that is called "Sample"
+        # An unnamed first column of numbers only counts the rows.
+        others = range(0 if self.header[0].strip() else 1, len(cells))
+        order = [*named, *(at for at in others if at not in named)]
 
         def moved(line: Line) -> Line:
             cells = self.cells(*line)
             return line[0], "\t".join(cells[at].replace("\t", " ") for at in order)
 
         header = [self.header[at] for at in order]
-        return Delimited("\t", header, map(moved, self.rows), self.saved_with)
+        return Delimited("\t", header, map(moved, table.rows), self.saved_with)
+
+
+def _is_id_heading(name: str) -> bool:
+    return bool(name.strip() and _ID_HEADINGS.fullmatch(name.strip()))
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -96,17 +111,29 @@ def open_table(stream: Stream, heading: str = "") -> Delimited:
     header = split(preview[top][1], separator)[margin:]
     if len(header) == width - 1 and any(cells[-1] for cells in body):
         header.insert(0, "")  # R leaves out the cell above the row names
+    elif len(header) == width - 1 and header[0].strip() and not _is_id_heading(header[0]):
+        raise InputError(
+            "ambiguous_header",
+            "the header is one cell short and the last column is empty, so it is not clear which "
+            "name goes with which column; put a heading above every column, the IDs too",
+        )
     header += [""] * (width - len(header))
     rows = chain(preview[top + 1 :], lines)
     trimmed = ((number, text.removeprefix(separator * margin)) for number, text in rows)
     return Delimited(
-        separator, header, (row for row in trimmed if not _comment(row[1], separator)), separator
+        separator,
+        header,
+        (row for row in trimmed if not _comment(row[1], separator, width)),
+        separator,
     )
 
 
-def _comment(text: str, separator: str) -> bool:
-    # A row whose ID starts with a hash, such as "#12", still has values.
-    return text.startswith("#") and (text[1:2] in "# " or separator not in text.rstrip(separator))
+def _comment(text: str, separator: str, width: int) -> bool:
+    # A row whose ID starts with a hash, such as "#12", is as wide as the others.
+    if not text.startswith("#"):
+        return False
+    cells = split(text, separator)
+    return len(cells) != width or not any(map(is_number, cells[1:]))
 
 
 def _whole_records(lines: Iterator[Line]) -> Iterator[Line]:
@@ -126,12 +153,16 @@ def _whole_records(lines: Iterator[Line]) -> Iterator[Line]:
 
 
 def _separator(lines: list[str]) -> tuple[str, int]:
-    """The first separator that splits most of the later lines, and their usual width."""
+    """The first separator that cuts nearly all later lines alike, and the width that it gives."""
     later = lines[len(lines) // 2 :]
-    for separator in SEPARATORS:
-        widths = [len(split(line, separator)) for line in later]
-        if 2 * sum(width > 1 for width in widths) > len(widths):
-            return separator, Counter(width for width in widths if width > 1).most_common(1)[0][0]
+    widths = {mark: Counter(len(split(line, mark)) for line in later) for mark in SEPARATORS}
+    for share in (0.9, 0.0):
+        for separator, counts in widths.items():
+            if 2 * counts[1] < len(later):
+                width = max(counts.keys() - {1}, key=lambda width: (counts[width], width))
+                # Tabs are seldom part of a cell, so uneven rows do not count against them.
+                if counts[width] >= share * len(later) or separator == "\t":
+                    return separator, width
     raise InputError(
         "no_data", "no columns were found; separate IDs and values by tabs, commas or semicolons"
     )

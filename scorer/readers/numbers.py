@@ -11,12 +11,14 @@ from scorer.errors import InputError
 # "None" is absent on purpose: it is a real class label.
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "."})
 
+EVIDENCE_ROWS = 1000
+
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _GAP = re.compile(r"(?<![^\t])(?:NA)?(?![^\t])")
-_WHOLE_NUMBER = re.compile(r"(?<![^\t]) *[-+]?\d+ *(?![^\t])")
+_HUNDREDS = re.compile(r"(?<![^\t]) *[-+]?[1-9]\d\d? *(?![^\t])")
 # A mark that cannot be grouping thousands: not before three digits, or after a 0 or four digits.
 _DECIMAL = {
-    mark: re.compile(rf"[{mark}](?!\d{{3}}(?![\deE]))\d|(?<!\d)0[{mark}]\d|\d{{4}}[{mark}]\d")
+    mark: re.compile(rf"\{mark}(?:(?!\d{{3}}(?![\deE]))|(?<=(?<!\d)0.)|(?<=\d{{4}}.))\d")
     for mark in ".,"
 }
 
@@ -40,19 +42,23 @@ class NumberReader:
         self.separator = separator
         self.examples: dict[str, str] = {}  # by mark, where it was first seen
         self.decimal: set[str] = set()  # the marks that were shown to be decimal
-        self.whole_numbers = False
+        self.hundreds = False  # whether whole numbers below a thousand occur
+        self.observed = 0
 
     def observe(self, number: int, row: str) -> None:
         """Take note of the marks in a row of tab-separated cells."""
         for mark in ".,":
-            if mark not in self.decimal and mark in row:
+            if mark in self.decimal or mark not in row:
+                continue
+            if mark not in self.examples or _DECIMAL[mark].search(row):
                 cells = [cell for cell in row.split("\t") if mark in cell and is_number(cell)]
                 if cells:
                     self.examples.setdefault(mark, f"{cells[0]!r:.30} on line {number}")
                     if any(map(_DECIMAL[mark].search, cells)):
                         self.decimal.add(mark)
-        if self.separator == ";" and not self.whole_numbers and not self.decimal:
-            self.whole_numbers = _WHOLE_NUMBER.search(row) is not None
+        if not self.hundreds and not self.decimal and self.observed < EVIDENCE_ROWS:
+            self.hundreds = _HUNDREDS.search(row) is not None
+        self.observed += 1
 
     def read(self, rows: Sequence[tuple[int, str]]) -> tuple[Floats, list[tuple[int, int, str]]]:
         """Rows x cells, and the row, column and text of each cell that is no number."""
@@ -79,14 +85,13 @@ class NumberReader:
 
     def finish(self) -> None:
         """Refuse a file in which 1,234 or 1.234 could be about one or about a thousand."""
-        # Semicolons are chosen where the comma is the decimal mark, and the point may group.
-        doubtful = "." if self.separator == ";" else ","
+        # Semicolons are chosen where the comma is the decimal mark.
+        doubtful = {",": self.separator != ";", ".": self.hundreds}
+        unproven = [mark for mark in self.examples.keys() - self.decimal if doubtful[mark]]
         if len(self.examples) == 2:
             cause = f"both {self.examples['.']} and {self.examples[',']} occur"
-        elif doubtful in self.examples.keys() - self.decimal and (
-            doubtful == "," or self.whole_numbers
-        ):
-            cause = f"{self.examples[doubtful]} could have decimals or thousands"
+        elif unproven:
+            cause = f"{self.examples[unproven[0]]} could have decimals or thousands"
         else:
             return
         raise InputError(

@@ -29,6 +29,8 @@ def open_bytes(path: Path) -> Iterator[Stream]:
         raise InputError(
             "damaged_file", "the gzip data is cut short or damaged; copy the file again"
         ) from None
+    except IsADirectoryError:
+        raise InputError("no_data", "the folder holds no files; check the path") from None
     except OSError as error:
         raise InputError("unreadable", f"{error.strerror}; check the path") from None
     except UnicodeError:

@@ -1,5 +1,6 @@
 """Reads a table of values, with features in rows or in columns."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -13,12 +14,14 @@ from scorer.readers.numbers import NumberReader, is_value
 from scorer.readers.streams import Stream
 from scorer.samples import Reason, Samples
 
+log = logging.getLogger(__name__)
+
 MAX_VALUES = 10**9
 BLOCK_CHARACTERS = 2**20
 LOOK_AHEAD_CHARACTERS = 2**25
 # Rows that are looked at even if unwanted, for the header's sake and the decimal mark's.
 OPENING_ROWS = 20
-SUMMARY_ROWS = {"total", "sum", "mean", "average"}
+SUMMARIES = {"total", "sum", "mean", "average"}
 
 
 def read_table(stream: Stream, features: Collection[str], samples: Collection[str]) -> Samples:
@@ -27,6 +30,9 @@ def read_table(stream: Stream, features: Collection[str], samples: Collection[st
     _check_header(table.header, known)
     features_in_rows = in_header != bool(features) if known else True
     columns = [at for at, name in enumerate(table.header) if at and name.strip()]
+    columns = [at for at in columns if not _is_summary(table.header[at])]
+    if not columns:
+        raise InputError("no_data", "there is no named column beside the IDs; check the export")
     if features and in_header:
         columns = [at for at in columns if loose(table.header[at]) in known]
     wanted_rows = known if features and not in_header else None
@@ -64,6 +70,12 @@ def read_table(stream: Stream, features: Collection[str], samples: Collection[st
     if not all(map(str.strip, ids)):
         raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
     return Samples(ids, [name.strip() for name in headings], matrix, faults)
+
+
+def _is_summary(name: str) -> bool:
+    if summary := loose(name) in SUMMARIES:
+        log.info("Passed over %r, which names a summary.", name)
+    return summary
 
 
 def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
@@ -142,7 +154,7 @@ def _rows(
                 )
             opening_ids.append(name)
             numbers.observe(number, text)
-        if keep and loose(name) not in SUMMARY_ROWS:
+        if keep and not _is_summary(name):
             yield number, name, text
 
 

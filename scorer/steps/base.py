@@ -9,6 +9,7 @@ import numpy as np
 from scorer.arrays import Floats, Indices
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
+from scorer.samples import Reason
 
 
 class Step(ABC):
@@ -19,6 +20,8 @@ class Step(ABC):
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1
+    # Why a sample gets no call if this step gives it nothing but NaN.
+    failure: ClassVar[Reason | None] = None
 
     @classmethod
     @abstractmethod

@@ -9,6 +9,7 @@ from scorer.arrays import Floats
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.steps.base import WholeSampleStep
+from scorer.steps.ranks import twice_ranks
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,6 @@ class Quantile(WholeSampleStep):
             ordered = np.sort(sample)
             if np.isnan(ordered[-1]):
                 continue
-            kept = sample[self.keep]
-            # Looking values up in rising order is several times faster.
-            order = kept.argsort()
-            kept = kept[order]
-            # Twice the mean rank of a value's ties, counted from zero.
-            twice = ordered.searchsorted(kept, "left") + ordered.searchsorted(kept, "right") - 1
-            normalised[order] = (self.target[twice // 2] + self.target[(twice + 1) // 2]) / 2
+            twice = twice_ranks(sample[self.keep], ordered)
+            normalised[:] = (self.target[twice >> 1] + self.target[(twice + 1) >> 1]) / 2
         return result

@@ -1,14 +1,15 @@
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
 
 from scorer.arrays import Floats
 from scorer.steps.quantile import Quantile
+from sigfmt.stage import Stage
 
 
-def fit_quantile(samples: Iterable[Floats]) -> Quantile:
-    """The target is the mean of the sorted samples."""
-    total, count = np.zeros(1), 0
-    for sample in samples:
-        total, count = total + np.sort(sample), count + 1
-    return Quantile(np.arange(len(total)), total / count)
+def fit_quantile(stage: Stage, ordered: Callable[[Floats], Floats] = np.sort) -> Stage:
+    """The target is the mean of the samples, each put in order by `ordered`."""
+    total = np.zeros(stage.width)
+    for sample in stage.each(ordered):
+        total += sample
+    return stage.then(Quantile(np.arange(stage.width), total / len(stage)))

@@ -1,9 +1,9 @@
 import numpy as np
 
-from scorer.arrays import Floats
 from scorer.steps.total import Total
+from sigfmt.stage import Stage
 
 
-def fit_total(values: Floats) -> Total:
+def fit_total(stage: Stage) -> Stage:
     """The mean total keeps values near their raw size, where a pseudocount of 1 makes sense."""
-    return Total(np.arange(values.shape[1]), float(values.sum(axis=1).mean()))
+    return stage.then(Total(np.arange(stage.width), float(np.mean(list(stage.each(np.sum))))))

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from scorer.arrays import Floats, Indices
 from sigfmt.target import Target
 
@@ -21,9 +23,24 @@ class Candidate:
     link: str
 
 
+def linear_candidate(
+    setting: float, features: Indices, weights: Floats, offsets: Floats, values: Floats, link: str
+) -> Candidate:
+    """From fits x scores x `features` weights, and fits x scores offsets."""
+    taken = values if len(features) == values.shape[1] else values[:, features]
+    products = weights.reshape(offsets.size, len(features)) @ taken.T
+    scores = (products.reshape(*offsets.shape, -1) + offsets[:, :, None]).transpose(0, 2, 1)
+    active = np.flatnonzero(weights[0].any(axis=0))
+    return Candidate(setting, features[active], weights[0][:, active], offsets[0], scores, link)
+
+
 @dataclass(frozen=True)
 class Learner:
-    setting: str  # what its candidates differ in
-    zero_sum: bool
     # From samples x features, the target, fits x samples shares, and a fixed setting or None.
     candidates: Callable[[Floats, Target, Floats, float | None], Iterator[Candidate]]
+    setting: str  # what its candidates differ in
+    families: tuple[str, ...]
+    zero_sum: bool = False
+    tuned: bool = True
+    # Judged by wrong calls, since its scores are no calibrated likelihood.
+    by_errors: bool = False

@@ -1,0 +1,50 @@
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from scorer.commands import output as out
+from scorer.commands import program
+from sigfmt import experiment
+from sigfmt.agreement import Estimate
+from sigfmt.commands import options
+
+
+@click.command()
+@options.learning
+@options.data
+@click.option("--size", type=int, default=20, show_default=True, help="Samples in an internal set.")
+@click.option("--draws", type=int, default=200, show_default=True)
+@program.format_option("text", "json")
+def consistency(style: str, **arguments: Any) -> None:
+    """Measure how often an outside sample gets the diagnosis that the study would have given.
+
+    \b
+    Example:
+      sigfmt consistency examples/leukaemia/training.tsv --scale log2 --normalize quantile \\
+        --labels examples/leukaemia/training_labels.tsv --target bcr_abl --method pam --draws 20
+    """
+    result = experiment.consistency(**arguments)
+    with out.destination(None) as stream:
+        if style == "json":
+            out.write_json(stream, asdict(result))
+        else:
+            out.write_lines(stream, _lines(result))
+
+
+def _lines(result: experiment.Consistency) -> list[str]:
+    lines = [
+        f"{result.protocol} with {result.method}: {result.draws} draws of {result.size} samples",
+        f"{'':<14}{'consistency (95% interval)':<30}kappa",
+    ]
+    for title, row in {"by value": result.by_value, "by reference": result.by_reference}.items():
+        if row is None:
+            lines.append(f"{title:<14}none: the protocol cannot run on one sample")
+        else:
+            kappa = "undefined" if row.kappa is None else f"{row.kappa:.3f}"
+            lines.append(f"{title:<14}{_percent(row.share):<30}{kappa}")
+    return lines + ([f"{'gain':<14}{_percent(result.gain)}"] if result.gain else [])
+
+
+def _percent(estimate: Estimate) -> str:
+    return f"{estimate.value:.1%} ({estimate.low:.1%} to {estimate.high:.1%})"

@@ -1,0 +1,71 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from scorer.commands.program import PATH, Command, data_argument
+from scorer.scales import SCALES
+from sigfmt.learners import LEARNERS
+from sigfmt.protocols import PROTOCOLS
+from sigfmt.target import FAMILIES
+
+
+def one_of(names: Iterable[str]) -> click.Choice[str]:
+    return click.Choice(list(names), case_sensitive=False)
+
+
+def texts(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str] | None:
+    return None if value is None else [part.strip() for part in value.split(",")]
+
+
+def numbers(
+    context: click.Context, option: click.Parameter, value: str | None
+) -> list[float] | None:
+    parts = texts(context, option, value)
+    return None if parts is None else [click.FLOAT(part, option, context) for part in parts]
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+data = _together(
+    data_argument,
+    click.option("--scale", type=one_of(SCALES), help="The scale of the values. Tables need it."),
+    click.option(
+        "--normalize",
+        type=one_of(PROTOCOLS),
+        help="Default: rma for arrays, total for counts, else none.",
+    ),
+    click.option("--layout", type=PATH, multiple=True, help="For CEL files: a CDF, PGF or table."),
+    click.option(
+        "--housekeeping", metavar="A,B", callback=texts, help="Default: as RCC files mark them."
+    ),
+    click.option("--pseudocount", type=float, help="Added before the log. Default: 1 for counts."),
+    click.option(
+        "--duplicates", type=one_of(["sum", "mean", "refuse"]), help="For repeated features."
+    ),
+    click.option("--map", "gene_map", type=PATH, help="A table that takes features to genes."),
+    click.option("--map-column", metavar="COLUMN", help="The map's genes, if it has several."),
+    click.option(
+        "--map-rule", type=one_of(["sum", "mean"]), help="Default: sum for unlogged tables."
+    ),
+)
+
+learning = _together(
+    click.option("--labels", required=True, type=PATH, help="A table with a row a sample."),
+    click.option("--target", required=True, metavar="COLUMN", help="The label to predict."),
+    click.option(
+        "--id-column", metavar="COLUMN", help="The labels' sample IDs. Default: the first."
+    ),
+    click.option("--family", type=one_of(FAMILIES), help="Default: follows from the target."),
+    click.option("--method", type=one_of(LEARNERS), default="zero-sum", show_default=True),
+    click.option("--seed", type=int, default=0, show_default=True, help="Decides what is random."),
+)
