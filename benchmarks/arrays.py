@@ -1,9 +1,9 @@
 """Arrays.
 
-Clariom S arrays from GSE177477, gzipped; MAS5 needs mismatch probes, so it runs on HG-Focus. R's lean
-add-on path reads with affyio, and uses preprocessCore's background correction and stored quantile
-target, then the median of each of the signature's probe sets. Both sides are timed with the layout in
-memory, except for whole commands. Fits and runs on 500 arrays are timed once.
+Clariom S arrays from GSE177477, gzipped; MAS5 needs mismatch probes, so it runs on HG-Focus. R's
+lean add-on path reads with affyio, and uses preprocessCore's background correction and stored
+quantile target, then the median of each of the signature's probe sets. Both sides are timed with
+the layout in memory, except for whole commands. Fits and runs on 500 arrays are timed once.
 """
 
 import numpy as np

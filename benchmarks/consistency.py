@@ -1,9 +1,9 @@
 """Consistency.
 
-`sigfmt consistency` on GSE177477, infected against healthy, with internal sets of 20 arrays. Brackets
-hold 95% intervals. Over eight other studies, Kostka and Spang (2008) found medians of 99% by value and
-82% by reference. In this cohort, group is largely confounded with scan date, so the figures say
-nothing of clinical accuracy. The run takes about half an hour.
+`sigfmt consistency` on GSE177477, infected against healthy, with internal sets of 20 arrays.
+Brackets hold 95% intervals. Over eight other studies, Kostka and Spang (2008) found medians of 99%
+by value and 82% by reference. In this cohort, group is largely confounded with scan date, so the
+figures say nothing of clinical accuracy. The run takes about half an hour.
 """
 
 import sigfmt

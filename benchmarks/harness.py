@@ -1,5 +1,6 @@
 """Times our code and R's in the same run, each on one core."""
 
+import compileall
 import os
 import platform
 import re
@@ -26,6 +27,10 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
+
+# As pip does when it installs.
+for package in ("scorer", "sigfmt"):
+    compileall.compile_dir(ROOT / package, quiet=1)
 
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

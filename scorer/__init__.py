@@ -4,12 +4,25 @@ signature = scorer.load("bcr_abl.sig.h5")
 results = signature.score_files(["patients.tsv"])
 """
 
+from typing import TYPE_CHECKING
+
 from scorer.errors import InputError, OutputError, SigError, SignatureError, UsageError
-from scorer.results import Result, Results
-from scorer.samples import Samples
-from scorer.signature import Signature, load
-from scorer.validation import Verdict, validate
+from scorer.startup import on_demand
 from scorer.version import __version__
+
+if TYPE_CHECKING:
+    from scorer.results import Result, Results
+    from scorer.samples import Samples
+    from scorer.signature import Signature, load
+    from scorer.validation import Verdict, validate
+else:
+    __getattr__ = on_demand(
+        __name__,
+        results="Result Results",
+        samples="Samples",
+        signature="Signature load",
+        validation="Verdict validate",
+    )
 
 __all__ = [
     "InputError",

@@ -1,8 +1,8 @@
-from scorer.commands import sigscore
+from scorer.startup import run_program
 
 
 def main() -> None:
-    sigscore(prog_name="sigscore")
+    run_program("scorer.commands", "sigscore")
 
 
 if __name__ == "__main__":

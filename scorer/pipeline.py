@@ -16,7 +16,7 @@ from scorer.inputs import Input, read_input
 from scorer.model import Decision, Model
 from scorer.results import NO_CALL, OK, Result
 from scorer.samples import Lane, Reason
-from scorer.steps import KINDS, Step, apply_steps, trace_needs
+from scorer.steps import Step, apply_steps, step_class, trace_needs
 
 # Samples go through in blocks of about this many values, which stay in the processor's cache.
 BLOCK_VALUES = 2**18
@@ -37,7 +37,7 @@ class Pipeline:
         size = len(source)
         steps = []
         for entry in manifest["steps"]:
-            steps.append(KINDS[entry["kind"], entry["version"]].read(entry, store, size))
+            steps.append(step_class(entry["kind"], entry["version"]).read(entry, store, size))
             size = steps[-1].outputs(size)
         return cls(
             source,

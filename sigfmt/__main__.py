@@ -1,8 +1,8 @@
-from sigfmt.commands import sigfmt
+from scorer.startup import run_program
 
 
 def main() -> None:
-    sigfmt(prog_name="sigfmt")
+    run_program("sigfmt.commands", "sigfmt")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import io
 import logging
 
 import numpy as np
@@ -115,15 +116,13 @@ def test_damage_gives_samples_or_an_input_error(tmp_path_factory, place, junk):
     assert samples.values.shape == (len(samples.names), len(samples.features))
 
 
-def test_real_lanes_agree_with_nsolver():
-    table = pd.read_csv(shared("formats/nsolver/GSE117751_expression_matrix.csv"))
-    table = table.query("CodeClass in ('Endogenous', 'Housekeeping')").set_index("Name")
-    table = table.drop("CTLA4")  # three probes under other names in the lanes
-    files = sorted(shared("formats/rcc/blood_immunology").glob("*.RCC"))
-    for column, path in zip(table.columns[2:], files, strict=True):
+def test_real_lanes_agree_with_pandas():
+    for path in sorted(shared("formats/rcc").glob("[bmq]*/*.RCC"))[::5]:
+        lines = path.read_text().split("<Code_Summary>")[1].split("</")[0]
+        table = pd.read_csv(io.StringIO(lines)).query("CodeClass in ('Endogenous', 'Housekeeping')")
         samples = read_samples(path)
-        assert (len(samples.features), len(samples.housekeeping)) == (594, 15)
-        assert pd.Series(samples.values[0], samples.features)[table.index].eq(table[column]).all()
+        expected = sorted(zip(table["Name"], table["Count"], strict=True))
+        assert list(zip(samples.features, samples.values[0], strict=True)) == expected
     assert read_samples(shared("formats/rcc/odd/salmon_01_01.RCC")).values.shape == (8, 95)
     with pytest.raises(scorer.InputError, match="copy number"):
         read_samples(shared("formats/rcc/odd/cnv_sample1.RCC"))

@@ -1,35 +1,33 @@
 """The steps between raw values and the model. A new kind is listed here and in the schema."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 import numpy as np
 
 from scorer.arrays import Floats, Indices
-from scorer.steps.aggregate import Aggregate
 from scorer.steps.base import Step
-from scorer.steps.housekeeping import Housekeeping
-from scorer.steps.log import Log
-from scorer.steps.mas5 import Mas5
-from scorer.steps.probe_summary import ProbeSummary
-from scorer.steps.quantile import Quantile
-from scorer.steps.rebase import Rebase
-from scorer.steps.total import Total
-from scorer.steps.vsn import Vsn
 
-__all__ = ["KINDS", "Step", "apply_steps", "trace_needs"]
+__all__ = ["KINDS", "Step", "apply_steps", "step_class", "trace_needs"]
 
-_STEPS: tuple[type[Step], ...] = (
-    Aggregate,
-    Housekeeping,
-    Log,
-    Mas5,
-    ProbeSummary,
-    Quantile,
-    Rebase,
-    Total,
-    Vsn,
-)
-KINDS = {(step.kind, step.version): step for step in _STEPS}
+# By kind and version, the class in the module that is named after the kind.
+KINDS = {
+    ("aggregate", 1): "Aggregate",
+    ("housekeeping", 1): "Housekeeping",
+    ("log", 1): "Log",
+    ("mas5", 1): "Mas5",
+    ("probe_summary", 1): "ProbeSummary",
+    ("quantile", 1): "Quantile",
+    ("rebase", 1): "Rebase",
+    ("total", 1): "Total",
+    ("vsn", 1): "Vsn",
+}
+
+
+def step_class(kind: str, version: int) -> type[Step]:
+    name = KINDS[kind, version]
+    found: type[Step] = getattr(import_module(f"{__name__}.{kind}"), name)
+    return found
 
 
 def apply_steps(steps: Sequence[Step], values: Floats) -> Floats:

@@ -49,7 +49,8 @@ class Vsn(WholeSampleStep):
             if np.isfinite(sample).all() and (fitted := self.fit(sample)) is not None:
                 transformed[:] = vsn.transform(sample[None, self.keep], fitted)[0]
         result /= math.log(2)
-        return result - self.offset
+        result -= self.offset
+        return result
 
     def fit(self, sample: Floats) -> Floats | None:
         """The sample's c and b, as 2 x 1."""
