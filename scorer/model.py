@@ -27,6 +27,7 @@ class Model:
     link: str
     classes: tuple[str, ...]
     zero_sum: bool
+    slope: float = 1.0  # what calibration stretches the weighted sums by
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, outputs: int) -> Self:
@@ -43,7 +44,9 @@ class Model:
             "softmax": several,
         }
         require(fits[entry["link"]], "the numbers of scores and classes suit the link")
-        return cls(positions, weights, offsets, entry["link"], classes, entry["zero_sum"])
+        return cls(
+            positions, weights, offsets, entry["link"], classes, entry["zero_sum"], entry["slope"]
+        )
 
     @property
     def probability_classes(self) -> tuple[str, ...]:
@@ -59,7 +62,7 @@ class Model:
         values = normalised.take(self.positions, axis=1)
         with np.errstate(all="ignore"):
             sums = np.stack([(values * row).sum(axis=1) for row in self.weights], axis=1)
-        scores: Floats = sums + self.offsets
+            scores: Floats = self.slope * sums + self.offsets
         return scores
 
     def probabilities(self, scores: Floats) -> Floats:
@@ -90,6 +93,14 @@ class Decision:
         else:
             require(not cutoffs and not calls, "the rule none has no cut-offs and no calls")
         return cls(rule, cutoffs, calls)
+
+    def holds(self, scores: Floats, swings: Floats) -> bool:
+        """Whether a call stays, whichever way each column of `swings` moves the scores."""
+        if self.rule == "largest":
+            leads = scores.max() - scores
+            return bool((leads >= np.abs(swings[scores.argmax()] - swings).sum(axis=1)).all())
+        low, high = self.decide(scores + np.abs(swings).sum() * np.array([[-1], [1]]))
+        return low == high
 
     def decide(self, scores: Floats) -> list[str | None]:
         if self.rule == "none":

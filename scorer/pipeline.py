@@ -7,16 +7,20 @@ from typing import Self
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
 from scorer.checks import Checks, negative_counts
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
 from scorer.errors import some
+from scorer.fingerprint import Fingerprint
+from scorer.gaps import Gaps
 from scorer.inputs import Input, read_input
 from scorer.model import Decision, Model
 from scorer.results import NO_CALL, OK, Result
 from scorer.samples import Lane, Reason
-from scorer.steps import Step, apply_steps, step_class, trace_needs
+from scorer.scales import LOG2_PER_UNIT
+from scorer.scrutiny import Scrutiny
+from scorer.steps import Step, apply_steps, carried, step_class, trace_needs
 
 # Samples go through in blocks of about this many values, which stay in the processor's cache.
 BLOCK_VALUES = 2**18
@@ -25,9 +29,11 @@ BLOCK_VALUES = 2**18
 @dataclass(frozen=True)
 class Pipeline:
     input: Input
+    gaps: Gaps | None
     steps: tuple[Step, ...]
     features: tuple[str, ...]  # the IDs of the last step's outputs
     checks: Checks
+    fingerprint: Fingerprint | None
     model: Model
     decision: Decision
 
@@ -39,13 +45,17 @@ class Pipeline:
         for entry in manifest["steps"]:
             steps.append(step_class(entry["kind"], entry["version"]).read(entry, store, size))
             size = steps[-1].outputs(size)
+        model = Model.read(manifest["model"], store, size)
+        gaps, fingerprint = manifest["gaps"], manifest["fingerprint"]
         return cls(
             source,
+            gaps and Gaps.read(gaps, store, len(source)),
             tuple(steps),
             store.ids(manifest["features"], size),
             Checks.read(manifest["checks"]),
-            Model.read(manifest["model"], store, size),
-            Decision.read(manifest["decision"], len(manifest["model"]["offsets"])),
+            fingerprint and Fingerprint.read(fingerprint, store, size, len(model.offsets)),
+            model,
+            Decision.read(manifest["decision"], len(model.offsets)),
         )
 
     @cached_property
@@ -53,25 +63,41 @@ class Pipeline:
         """The inputs that the scores depend on. The others only serve the checks."""
         return trace_needs(self.steps, len(self.input), self.model.positions)[0]
 
+    @cached_property
+    def scrutiny(self) -> Scrutiny:
+        return Scrutiny(self.features, self.fingerprint, self.model, self.decision)
+
     @property
     def model_features(self) -> tuple[str, ...]:
         return tuple(self.features[position] for position in self.model.positions)
 
     def run(
-        self, values: Floats, names: Sequence[str], digest: str, lanes: Sequence[Lane] = ()
+        self,
+        values: Floats,
+        names: Sequence[str],
+        digest: str,
+        lanes: Sequence[Lane] = (),
+        *,
+        vouched: bool = False,
     ) -> list[Result]:
-        """The results of samples x input features."""
+        """The results of samples x inputs. `vouched` is whether the user asserts the platform."""
         size = max(1, BLOCK_VALUES // len(self.input))
         results = []
         for start in range(0, len(names), size):
             block = slice(start, start + size)
-            results += self._run_block(values[block], names[block], digest, lanes[block])
+            results += self._run_block(values[block], names[block], digest, lanes[block], vouched)
         return results
 
     def _run_block(
-        self, values: Floats, names: Sequence[str], digest: str, lanes: Sequence[Lane]
+        self,
+        values: Floats,
+        names: Sequence[str],
+        digest: str,
+        lanes: Sequence[Lane],
+        vouched: bool,
     ) -> list[Result]:
         errors = negative_counts(values, self.input)
+        values, filled = self._filled(values)
         doubts = self.checks.doubts(values, self.input, self.required, lanes)
         normalised = apply_steps(self.steps, values)
         scores = self.model.scores(normalised)
@@ -79,20 +105,49 @@ class Pipeline:
         scores[~scored] = 0
         calls = self.decision.decide(scores)
         probabilities = self.model.probabilities(scores).tolist()
-        classes = self.model.probability_classes
 
         results = []
         for row, name in enumerate(names):
-            own = tuple(scores[row].tolist()) if scored[row] else ()
             if row in errors:
                 results.append(Result.failed(name, digest, errors[row]))
-            elif row in doubts or not own:
-                reason = doubts.get(row) or self._why_no_score(values[row])
-                results.append(Result(name, NO_CALL, digest, scores=own, reason=str(reason)))
+                continue
+            guessed, note = self._guessed(filled[row]) if row in filled else (None, "")
+            doubt = doubts.get(row) or (
+                self.scrutiny.doubt(normalised[row], scores[row], guessed, vouched=vouched)
+                if scored[row]
+                else self._why_no_score(values[row])
+            )
+            own = tuple(scores[row].tolist()) if scored[row] else ()
+            if doubt:
+                reason = f"{doubt}; {note}" if note else str(doubt)
+                results.append(Result(name, NO_CALL, digest, scores=own, reason=reason))
             else:
-                chances = dict(zip(classes, probabilities[row], strict=True))
-                results.append(Result(name, OK, digest, calls[row], own, chances))
+                chances = dict(zip(self.model.probability_classes, probabilities[row], strict=True))
+                results.append(Result(name, OK, digest, calls[row], own, chances, note or None))
         return results
+
+    def _filled(self, values: Floats) -> tuple[Floats, dict[int, Indices]]:
+        """The values with the gaps that are allowed filled, and those gaps by sample."""
+        filled: dict[int, Indices] = {}
+        if self.gaps is not None:
+            values = values.copy()
+            for row, sample in enumerate(values):
+                absent = self.required[np.isnan(sample[self.required])]
+                if 0 < len(absent) <= self.gaps.max_missing:
+                    logged = self.input.scale in LOG2_PER_UNIT
+                    sample[absent] = self.gaps.guesses(sample, logged=logged)[absent]
+                    if not np.isnan(sample[absent]).any():
+                        filled[row] = absent
+        return values, filled
+
+    def _guessed(self, filled: Indices) -> tuple[Mask, str]:
+        """The outputs that come straight from filled inputs, and a note for the result."""
+        guessed = np.zeros(len(self.input), bool)
+        guessed[filled] = True
+        note = (
+            f"filled: no value for {len(filled)} of the needed features: {self.input.name(filled)}"
+        )
+        return carried(self.steps, guessed), note
 
     def _why_no_score(self, sample: Floats) -> Reason:
         normalised = sample

@@ -50,7 +50,7 @@ class SelfTest:
             if pipeline.input.scale not in LOG2_PER_UNIT:
                 values = np.exp2(values)
         values[np.array(case["missing"], dtype=np.intp)] = np.nan
-        (result,) = pipeline.run(values[None, :], ["self-test"], "")
+        (result,) = pipeline.run(values[None, :], ["self-test"], "", vouched=True)
         return {
             "status": result.status,
             "call": result.call,

@@ -91,7 +91,7 @@ class Signature:
     ) -> Results:
         """Score a samples x features matrix with its IDs, or a DataFrame alone."""
         asserted = self._assertions(scale, platform)
-        return self._results(self._score(as_samples(values, features, samples), scale), asserted)
+        return self._results(self._score(as_samples(values, features, samples), asserted), asserted)
 
     def score_files(
         self,
@@ -106,7 +106,7 @@ class Signature:
         def score_file(path: Path) -> list[Result]:
             try:
                 with blame(path):
-                    return self._score(self._read(path), scale, f"{path}: ")
+                    return self._score(self._read(path), asserted, f"{path}: ")
             except InputError as error:
                 return [Result.failed(str(path), self.digest, Reason(error.code, str(error)))]
 
@@ -138,7 +138,8 @@ class Signature:
     def _read(self, path: Path) -> Samples:
         return read_samples(path, features=self.pipeline.input.features)
 
-    def _line_up(self, samples: Samples, scale: str | None) -> Floats:
+    def line_up(self, samples: Samples, scale: str | None) -> Floats:
+        """Samples x the pipeline's inputs, on their scale."""
         source = self.pipeline.input
         if samples.scale and samples.scale != source.scale and samples.chip is None:
             raise InputError(
@@ -148,15 +149,17 @@ class Signature:
             samples = replace(samples, values=scales.convert(samples.values, scale, source.scale))
         return source.select(samples, self.pipeline.required)
 
-    def _score(self, samples: Samples, scale: str | None, origin: str = "") -> list[Result]:
-        values = self._line_up(samples, scale)
-        rows = self.pipeline.run(values, samples.names, self.digest, samples.lanes)
+    def _score(
+        self, samples: Samples, asserted: Mapping[str, str], origin: str = ""
+    ) -> list[Result]:
+        values, vouched = self.line_up(samples, asserted.get("scale")), "platform" in asserted
+        rows = self.pipeline.run(values, samples.names, self.digest, samples.lanes, vouched=vouched)
         for at, (code, detail) in samples.faults.items():
             rows[at] = Result.failed(samples.names[at], self.digest, Reason(code, origin + detail))
         return rows
 
     def _normalize(self, samples: Samples, scale: str | None) -> Samples:
-        values = self._line_up(samples, scale)
+        values = self.line_up(samples, scale)
         for at, reason in {
             **negative_counts(values, self.pipeline.input),
             **samples.faults,
@@ -174,7 +177,7 @@ class Signature:
             raise UsageError(
                 "platform_mismatch",
                 f"the signature is for the platform {own!r}, not {platform!r}; "
-                "use a signature made for that platform",
+                "carry it there with `sigfmt calibrate`",
             )
         given = {"scale": scale, "platform": platform}
         return {what: value for what, value in given.items() if value is not None}

@@ -1,7 +1,8 @@
 """A signature in words."""
 
 from scorer.container.manifest import Json
-from scorer.model import Decision
+from scorer.fingerprint import Fingerprint
+from scorer.model import Decision, Model
 from scorer.signature import Signature
 
 
@@ -26,6 +27,9 @@ def summary(signature: Signature) -> list[str]:
         "High score": model.classes[-1] if len(model.classes) == 2 else None,
         "Calls": _zones(pipeline.decision),
         "Training": manifest["training"] and _training(manifest["training"]),
+        "Gaps": pipeline.gaps and f"up to {pipeline.gaps.max_missing} missing values are filled",
+        "Fingerprint": _fingerprint(pipeline.fingerprint),
+        "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
         "Performance": manifest["performance"] and _performance(manifest["performance"]),
     }
     return [f"{title:<13} {text}" for title, text in facts.items() if text]
@@ -56,6 +60,23 @@ def _training(training: Json) -> str:
         f"{training['method']} ({training['family']}) for {training['target']}, on "
         f"{training['samples']} samples{f' ({classes})' if classes else ''} and "
         f"{training['features']} features{settings}"
+    )
+
+
+def _fingerprint(fingerprint: Fingerprint | None) -> str:
+    if fingerprint is None or len(fingerprint.positions) < fingerprint.min_features:
+        return "too small to check a sample by, so calls need --platform"
+    return (
+        f"{len(fingerprint.positions)} features, of which a sample needs {fingerprint.min_features}"
+    )
+
+
+def _calibration(calibration: Json, model: Model) -> str:
+    offsets = zip(model.offsets, calibration["offset_errors"], strict=False)
+    return (
+        f"by {calibration['basis']}, on {calibration['samples']} samples "
+        f"({calibration['dropped']} dropped); slope {model.slope:.3g}; offset "
+        + ", ".join(f"{offset:.4g} (standard error {error:.2g})" for offset, error in offsets)
     )
 
 

@@ -6,6 +6,8 @@ sigfmt.write(signature, "bcr_abl.sig.h5")
 
 from scorer.version import __version__
 from sigfmt.assembly import About
+from sigfmt.calibration import calibrate
+from sigfmt.comparison import Comparison, compare
 from sigfmt.experiment import Consistency, consistency
 from sigfmt.path import ZeroSumPath, zero_sum_path
 from sigfmt.training import train
@@ -13,9 +15,12 @@ from sigfmt.writer import write
 
 __all__ = [
     "About",
+    "Comparison",
     "Consistency",
     "ZeroSumPath",
     "__version__",
+    "calibrate",
+    "compare",
     "consistency",
     "train",
     "write",

@@ -17,7 +17,11 @@ from scorer.selftest import SelfTest
 from scorer.signature import Signature
 
 # R shows a matrix transposed, so each one names its axes.
-AXES = {"model_weights": ["score", "feature"], "training_curve": ["candidate", "statistic"]}
+AXES = {
+    "fingerprint_loadings": ["factor", "feature"],
+    "model_weights": ["score", "feature"],
+    "training_curve": ["candidate", "statistic"],
+}
 
 
 class About(NamedTuple):
@@ -56,6 +60,14 @@ class Performance:
     metrics: dict[str, float]
 
 
+@dataclass(frozen=True)
+class Calibration:
+    basis: str
+    samples: int
+    dropped: int
+    offset_errors: tuple[float, ...]
+
+
 def assemble(
     pipeline: Pipeline,
     self_test: SelfTest,
@@ -63,6 +75,8 @@ def assemble(
     platform: Platform,
     training: Training | None,
     performance: Performance | None,
+    calibration: Calibration | None = None,
+    parent: str | None = None,
 ) -> Signature:
     arrays: dict[str, NDArray[Any]] = {}
     parts = {
@@ -71,7 +85,8 @@ def assemble(
         **{field.name: getattr(pipeline, field.name) for field in fields(pipeline)},
         "training": training,
         "performance": performance,
-        "parent": None,
+        "calibration": calibration,
+        "parent": parent,
         "self_test": self_test,
     }
     manifest: Json = {"format": FORMAT, "format_version": FORMAT_VERSION}

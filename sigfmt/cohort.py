@@ -14,14 +14,16 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from scorer.arrays import Floats
+from scorer.arrays import Mask
 from scorer.errors import InputError, UsageError, blame, some
+from scorer.identifiers import loose
 from scorer.inputs import Input, TableInput
 from scorer.parallel import in_parallel
 from scorer.readers import FilePath, as_paths, read_samples, sample_name
 from scorer.samples import Chip, Samples, as_samples
 from scorer.scales import LOG2_PER_UNIT, known_scale
 from sigfmt import protocols
+from sigfmt.filling import fill_gaps
 from sigfmt.layouts import read_layout
 from sigfmt.limits import LANE_LIMITS, require_usable
 from sigfmt.maps import read_map
@@ -56,6 +58,7 @@ class Cohort:
     protocol: Protocol
     raw: Stage
     matched: Sequence[str]  # for each sample, the wanted ID that it answers to
+    gaps: Mask | None = None  # for a table: the samples x inputs that were filled
 
 
 def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
@@ -69,8 +72,27 @@ def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
     return as_samples(data, options.get("features"), options.get("samples"))
 
 
-def gather(data: Samples | list[Path], wanted: Collection[str], options: DataOptions) -> Cohort:
-    """The samples whose IDs are `wanted`."""
+def sample_ids(data: Samples | list[Path], features: Collection[str]) -> list[str]:
+    """The IDs of all samples. Known `features` show which way round a table is."""
+    if isinstance(data, Samples):
+        return list(data.names)
+    known = set(map(loose, features))
+    ids: list[str] = []
+    for part in in_parallel(read_samples, data, "Reading files"):
+        hits = [len(known.intersection(map(loose, side))) for side in (part.names, part.features)]
+        ids += part.features if hits[0] > hits[1] and part.scale is None else part.names
+    return list(dict.fromkeys(ids))
+
+
+def gather(
+    data: Samples | list[Path],
+    wanted: Collection[str],
+    options: DataOptions,
+    *,
+    known: Collection[str] = (),
+    prefer_complete: bool = True,
+) -> Cohort:
+    """The samples whose IDs are `wanted`. A map leads to the `known` features, if there are any."""
     if isinstance(data, Samples):
         origin, first = "the data", data
     else:
@@ -79,7 +101,7 @@ def gather(data: Samples | list[Path], wanted: Collection[str], options: DataOpt
         if first.chip is not None and isinstance(data, list):
             cohort, ids = _arrays(data, first.chip, wanted, options)
         else:
-            cohort = _tables(_read_rest(data, first, wanted), wanted, options)
+            cohort = _tables(_read_rest(data, first, wanted), wanted, options, prefer_complete)
             ids = cohort.input.features
         require_usable(cohort.raw, cohort.input, signed=cohort.protocol.takes_negatives)
     if (gene_map := options.get("gene_map")) is None:
@@ -88,7 +110,7 @@ def gather(data: Samples | list[Path], wanted: Collection[str], options: DataOpt
     rule = options.get("map_rule") or ("sum" if amounts else "mean")
     if rule != "mean" and not (rule == "sum" and amounts):
         raise UsageError("bad_map_rule", "only counts and linear tables can be summed; use mean")
-    pairs = read_map(gene_map, ids, options.get("map_column"))
+    pairs = read_map(gene_map, ids, options.get("map_column"), known)
     return replace(cohort, protocol=cohort.protocol.with_genes(pairs, rule))
 
 
@@ -110,7 +132,7 @@ def _arrays(
 
     chosen = pair_samples([sample_name(path.name) for path in paths], wanted, paths)
     samples = list(in_parallel(read, [paths[at] for at in chosen], "Reading arrays"))
-    raw = Stage([str(paths[at]) for at in chosen], (), samples)
+    raw = Stage([sample_name(paths[at].name) for at in chosen], (), samples)
     return Cohort(source, protocol, raw, list(chosen.values())), probes.names
 
 
@@ -124,7 +146,10 @@ def _read_rest(
 
 
 def _tables(
-    parts: list[tuple[str, Samples]], wanted: Collection[str], options: DataOptions
+    parts: list[tuple[str, Samples]],
+    wanted: Collection[str],
+    options: DataOptions,
+    prefer_complete: bool,
 ) -> Cohort:
     if options.get("layout"):
         raise UsageError("wrong_layout", "--layout is for CEL files; omit it")
@@ -144,7 +169,8 @@ def _tables(
             raise InputError(*fault, file)
 
     names = [rows[at][0] for at in chosen]
-    source, values = _without_gaps(source, np.array([rows[at][3] for at in chosen]), names)
+    values = np.array([rows[at][3] for at in chosen])
+    source, values, gaps = fill_gaps(source, values, names, prefer_complete=prefer_complete)
     housekeeping = options.get("housekeeping") or parts[0][1].housekeeping
     normalize = options.get("normalize") or (
         "housekeeping" if options.get("housekeeping") else None
@@ -153,7 +179,7 @@ def _tables(
         normalize, source.scale, options.get("pseudocount"), housekeeping
     )
     raw = Stage(names, source.features, list(map(RawSample, values)))
-    return Cohort(source, protocol, raw, list(chosen.values()))
+    return Cohort(source, protocol, raw, list(chosen.values()), gaps)
 
 
 def _table_input(parts: list[Samples], options: DataOptions) -> TableInput:
@@ -176,22 +202,3 @@ def _table_input(parts: list[Samples], options: DataOptions) -> TableInput:
         log.info("Taking the %s of repeated features: %s.", duplicates, some(repeated))
     kept = tuple(name for name in features if name not in controls)
     return TableInput(scale, kept, duplicates or "refuse")
-
-
-def _without_gaps(
-    source: TableInput, values: Floats, names: Sequence[str]
-) -> tuple[TableInput, Floats]:
-    gaps = np.isnan(values)
-    complete = ~np.any(gaps, axis=0)
-    if complete.sum() < 2:
-        worst = int(gaps.sum(axis=1).argmax())
-        raise InputError(
-            "too_few_features",
-            f"{complete.sum()} features have a value in every sample, and training needs 2; "
-            f"{names[worst]} lacks the most ({gaps[worst].sum()}), so try without it",
-        )
-    if complete.all():
-        return source, values
-    log.info("Left out %d of %d features, which have gaps.", (~complete).sum(), len(complete))
-    kept = tuple(name for name, whole in zip(source.features, complete, strict=True) if whole)
-    return replace(source, features=kept), values.compress(complete, axis=1)

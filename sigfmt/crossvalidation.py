@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
+from scorer.errors import InputError
 from scorer.model import Model
 from sigfmt.folds import equal_shares, fold_masks
-from sigfmt.learners.base import Learner
+from sigfmt.learners.base import Candidate, Learner
 from sigfmt.metrics import predicted_classes
 from sigfmt.solver.losses import LOSSES
 from sigfmt.target import Target
@@ -23,12 +24,15 @@ TURNED_CANDIDATES = 10
 
 @dataclass(frozen=True)
 class Selection:
-    setting: float
     model: Model
+    settings: dict[str, float]
     curve: Floats  # candidates x (setting, held-out loss, its standard error)
+    loss: float  # the chosen row of the curve, as is the next
+    loss_error: float
     held_out: Floats  # samples x scores, from models that never saw the sample
     # How far held-out samples are better predicted than with no features, in standard errors.
     evidence: float
+    drift: float  # the held-out scores' noise between platforms, as a share of their variance
 
 
 def select(
@@ -39,54 +43,81 @@ def select(
     setting: float | None,
     *,
     nested: bool = True,
+    max_features: int | None = None,
 ) -> Selection:
     """Unless `nested`, the held-out scores have had a say in the choice, and so flatter it."""
-    count, samples = int(folds.max()) + 1, np.arange(len(folds))
-    masks = fold_masks(folds)
-    # scorer_of[i, s] is the fit that scores sample s in choice i: 0 is the final choice, and
-    # choice i is made without fold i - 1.
-    scorer_of = np.tile(folds + 1, (count + 1, 1))
-    choosers = equal_shares(masks)
-    if nested and learner.tuned and setting is None:
-        first, second = np.triu_indices(count, 1)
-        pair = np.zeros((count, count), np.intp)
-        pair[first, second] = pair[second, first] = len(masks) + np.arange(len(first))
-        scorer_of[1:] = pair[:, folds]
-        masks = np.vstack([masks, masks[first + 1] & masks[second + 1]])
-
-    shares = equal_shares(masks)
-    candidates, held_out, curve, mean_losses = [], [], [], []
+    masks, scorer_of = _fits(folds, nested=nested and learner.tuned and setting is None)
+    shares, samples = equal_shares(masks), np.arange(len(folds))
+    choosers = shares[: len(scorer_of)]
+    candidates, curve, mean_losses = [], [], []
     for candidate in learner.candidates(values, target, shares, setting):
         scores = candidate.scores[scorer_of, samples]
-        losses = _losses(learner, target, scores)
-        candidates.append(replace(candidate, scores=scores[:0].copy()))
-        held_out.append(scores[0].copy())
-        curve.append((candidate.setting, losses[0].mean(), _standard_error(losses[0])))
-        mean_losses.append((losses * choosers).sum(axis=1))
+        losses = _losses(learner, target, scores, choosers)
+        allowed = candidate.sizes[: len(choosers)] <= (max_features or np.inf)
+        if not allowed.any():
+            break
+        drift = None if candidate.drift is None else candidate.drift[folds + 1, samples]
+        candidates.append(replace(candidate, scores=scores[0].copy(), drift=drift))
+        curve.append((candidate.setting, losses[0] @ choosers[0], _standard_error(losses[0])))
+        mean_losses.append(np.where(allowed, (losses * choosers).sum(axis=1), np.inf))
         # Counts of errors are too coarse to show a turn.
         if not learner.by_errors and _turned(np.array(mean_losses)):
             break
+    if not any(np.isfinite(losses[0]) for losses in mean_losses):
+        raise InputError(
+            "too_many_features",
+            f"this lambda leaves over {max_features} features; raise or omit it",
+        )
 
     best = np.argmin(mean_losses, axis=0)
-    gain = _null_losses(learner, target, shares, folds) - _losses(
-        learner, target, held_out[best[0]]
+    chosen: Candidate = candidates[best[0]]
+    held_out = np.array([one.scores for one in candidates])[
+        best[folds + 1] if len(best) > 1 else best[0], samples
+    ]
+    gain = (
+        _null_losses(learner, target, shares, folds)
+        - _losses(learner, target, chosen.scores[None], choosers[:1])[0]
     )
-    fit = candidates[best[0]]
-    offsets = tuple(fit.offsets.tolist())
+    offsets = tuple(chosen.offsets.tolist())
     return Selection(
-        fit.setting,
-        Model(fit.features, fit.weights, offsets, fit.link, target.classes, learner.zero_sum),
+        Model(
+            chosen.features, chosen.weights, offsets, chosen.link, target.classes, learner.zero_sum
+        ),
+        {learner.setting: chosen.setting},
         np.array(curve),
-        np.array(held_out)[best[folds + 1], samples],
-        float(gain.mean() / max(_standard_error(gain), 1e-300)),
+        loss=float(curve[best[0]][1]),
+        loss_error=curve[best[0]][2],
+        held_out=held_out,
+        evidence=float(gain.mean() / max(_standard_error(gain), 1e-300)),
+        drift=0
+        if chosen.drift is None
+        else float(chosen.drift.mean() / max(chosen.scores.var(axis=0).mean(), 1e-300)),
     )
 
 
-def _losses(learner: Learner, target: Target, scores: Floats) -> Floats:
+def _fits(folds: Indices, *, nested: bool) -> tuple[Mask, Indices]:
+    """The samples of every fit; and for each choice, the fit that scores each sample.
+
+    Choice 0 is the final one. Choice i is made without fold i - 1, and judges fit i.
+    """
+    masks = fold_masks(folds)
+    if not nested:
+        return masks, folds[None, :] + 1
+    count = len(masks) - 1
+    first, second = np.triu_indices(count, 1)
+    pair = np.zeros((count, count), np.intp)
+    pair[first, second] = pair[second, first] = len(masks) + np.arange(len(first))
+    return np.vstack([masks, masks[first + 1] & masks[second + 1]]), np.vstack(
+        [folds + 1, pair[:, folds]]
+    )
+
+
+def _losses(learner: Learner, target: Target, scores: Floats, shares: Floats) -> Floats:
+    """From choices x samples x scores."""
     if learner.by_errors:
         wrong: Floats = 1.0 * (predicted_classes(scores) != target.values)
         return wrong
-    return LOSSES[target.family](target.values).each(scores[..., 0])
+    return LOSSES[target.family](target.values).each(scores.transpose(0, 2, 1), shares)
 
 
 def _null_losses(learner: Learner, target: Target, shares: Floats, folds: Indices) -> Floats:
@@ -94,8 +125,9 @@ def _null_losses(learner: Learner, target: Target, shares: Floats, folds: Indice
     if learner.by_errors:
         wrong: Floats = 1.0 - target.indicators[target.indicators.sum(axis=1).argmax()]
         return wrong
-    loss = LOSSES[target.family](target.values)
-    return loss.each(loss.null_intercepts(shares)[folds + 1])
+    constant = LOSSES[target.family](target.values).null_intercepts(shares)[folds + 1]
+    losses: Floats = _losses(learner, target, constant[None], shares[:1])[0]
+    return losses
 
 
 def _standard_error(values: Floats) -> float:

@@ -4,31 +4,62 @@ from dataclasses import replace
 
 import numpy as np
 
+from scorer.errors import UsageError
+from scorer.fingerprint import Fingerprint
 from scorer.inputs import TableInput
 from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
-from scorer.steps import trace_needs
+from scorer.steps import carried, trace_needs
 from sigfmt.cohort import Cohort
+from sigfmt.filling import fit_gaps
 from sigfmt.limits import fit_checks
 from sigfmt.stage import Stage, cut
 
-# A few weighted features cannot show a wrong scale or a failed assay. These others can.
-WITNESSES = 500
-
 
 def freeze(
-    cohort: Cohort, normalised: Stage, model: Model, decision: Decision
+    cohort: Cohort,
+    normalised: Stage,
+    model: Model,
+    decision: Decision,
+    fingerprint: Fingerprint,
+    max_missing: float,
 ) -> tuple[Pipeline, Stage]:
-    """The pipeline, and the training samples as its input. `model` indexes all outputs."""
-    witnesses = np.linspace(0, normalised.width - 1, WITNESSES).round().astype(np.intp)
-    outputs = np.union1d(model.positions, witnesses)
-    steps, needed = cut(normalised.steps, len(cohort.input), outputs)
-    source, raw = cohort.input, cohort.raw
+    """The pipeline, and the cohort as its input. Model and fingerprint index all outputs."""
+    source, raw, gaps = cohort.input, cohort.raw, None
+    outputs = np.union1d(model.positions, fingerprint.positions)
+    if not max_missing >= 0 or (max_missing and cohort.gaps is None):
+        raise UsageError("bad_max_missing", "--max-missing is for tables, and at least 0")
+    if max_missing and cohort.gaps is not None:
+        gaps = fit_gaps(np.where(cohort.gaps, np.nan, raw.matrix()), source.scale, 0)
+        # A step takes no input that none of its outputs needs, so the anchors' outputs stay.
+        anchored = carried(normalised.steps, np.isin(np.arange(len(source)), gaps.anchors))
+        outputs = np.union1d(outputs, np.flatnonzero(anchored))
+
+    steps, needed = cut(normalised.steps, len(source), outputs)
     if isinstance(source, TableInput) and len(needed) < len(source):
         source = replace(source, features=tuple(source.features[at] for at in needed))
         raw = raw.settled(raw.matrix(needed))
     model = replace(model, positions=outputs.searchsorted(model.positions))
     required = trace_needs(steps, len(source), model.positions)[0]
-    checks = fit_checks(raw, source.scale, required, signed=cohort.protocol.takes_negatives)
-    features = tuple(normalised.features[at] for at in outputs)
-    return Pipeline(source, steps, features, checks, model, decision), raw
+    if gaps is not None:
+        allowed = int(
+            min(max_missing if max_missing >= 1 else max_missing * len(required), len(required))
+        )
+        anchors = np.flatnonzero(np.isin(needed, gaps.anchors))
+        gaps = replace(
+            gaps,
+            max_missing=allowed,
+            typical=gaps.typical[needed],
+            anchors=anchors if len(anchors) else required,
+        )
+    pipeline = Pipeline(
+        source,
+        gaps,
+        steps,
+        tuple(normalised.features[at] for at in outputs),
+        fit_checks(raw, source.scale, required, signed=cohort.protocol.takes_negatives),
+        replace(fingerprint, positions=outputs.searchsorted(fingerprint.positions)),
+        model,
+        decision,
+    )
+    return pipeline, raw

@@ -1,46 +1,85 @@
-"""Reads a map between two kinds of feature ID."""
+"""Reads lists of feature IDs, and maps between two kinds of them."""
 
+import logging
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from scorer.arrays import Indices
 from scorer.errors import InputError, blame, some
-from scorer.identifiers import loose
+from scorer.identifiers import explain_mismatch, loose, match
 from scorer.readers import FilePath
 from scorer.readers.delimited import open_table
 from scorer.readers.numbers import is_missing
-from scorer.readers.streams import open_bytes
+from scorer.readers.streams import numbered_lines, open_bytes
 from sigfmt.labels import find_column
+
+log = logging.getLogger(__name__)
 
 _GENE_HEADINGS = ("symbol", "gene_symbol", "gene symbol", "gene", "gene_id", "gene_name")
 
 
 def read_map(
-    source: FilePath | Mapping[str, str], features: Collection[str], column: str | None
+    source: FilePath | Mapping[str, str],
+    features: Collection[str],
+    column: str | None,
+    genes: Collection[str],
 ) -> set[tuple[str, str]]:
-    """Pairs of (feature, gene). In a file, the features' column is the one that holds the most."""
+    """Pairs of (feature, gene). A feature that is one of the known `genes` needs no entry."""
+    known = set(map(loose, genes))
     if isinstance(source, str | os.PathLike):
         with blame(source):
-            pairs = _read_file(Path(source), set(map(loose, features)), column)
+            pairs = _read_file(Path(source), set(map(loose, features)), column, known)
     else:
         pairs = [(str(feature), str(gene)) for feature, gene in source.items()]
     # Affymetrix annotation writes "---" for no gene.
-    return {
-        (f.strip(), gene.strip()) for f, gene in pairs if not is_missing(gene.strip().strip("-"))
-    }
+    named = {(one.strip(), gene.strip()) for one, gene in pairs if not is_missing(gene.strip(" -"))}
+    present = set(map(loose, features))
+    known -= {loose(name) for pair in named if loose(pair[0]) in present for name in pair}
+    return named | {(feature, feature) for feature in features if loose(feature) in known}
 
 
-def _read_file(path: Path, known: set[str], column: str | None) -> list[tuple[str, str]]:
+def read_panel(source: FilePath | Iterable[str], features: Sequence[str]) -> Indices:
+    """The positions of the listed features. A file's IDs may stand in any row or column."""
+    if isinstance(source, str | os.PathLike):
+        with blame(source), open_bytes(Path(source)) as stream:
+            lines = [line for _, line in numbered_lines(stream)]
+        listed = {
+            cell.strip(' "')
+            for line in lines
+            for cell in (line, *re.split("[\t,;]", line), *line.split("\t"))
+        }
+    else:
+        listed = set(map(str, source))
+    names = sorted(listed - {""})
+    positions = np.flatnonzero(list(map(len, match(features, names))))
+    if len(positions) < 2:
+        mismatch = explain_mismatch(features, names)
+        raise InputError(
+            "no_matching_features", f"--features lists too few of the data's: {mismatch}"
+        )
+    log.info("Learning from the %d listed features that the data has.", len(positions))
+    return positions
+
+
+def _read_file(
+    path: Path, features: set[str], column: str | None, genes: set[str]
+) -> list[tuple[str, str]]:
     with open_bytes(path) as stream:
         table = open_table(stream)
         rows = [table.cells(*line) for line in table.rows]
     # The first row counts too, since maps often have no header.
     columns = list(zip(table.header, *rows, strict=True))
-    hits = [len(known.intersection(map(loose, cells))) for cells in columns]
+    hits = [len(features.intersection(map(loose, cells))) for cells in columns]
     own = hits.index(max(hits))
     others = [at for at, name in enumerate(table.header) if at != own and name.strip()]
     if column is not None:
         others = [find_column(table.header, column)]
+    elif genes and others:
+        others = [max(others, key=lambda at: len(genes.intersection(map(loose, columns[at]))))]
     elif len(others) > 1:
         others = [at for at in others if loose(table.header[at]) in _GENE_HEADINGS]
     if len(others) != 1:

@@ -35,13 +35,16 @@ def pair_samples(
         )
     if left_out := [name for at, name in enumerate(names) if at not in paired]:
         log.info(
-            "Left out %d of %d samples, which have no label: %s.",
+            "Left out %d of %d samples, which have no label or partner: %s.",
             len(left_out),
             len(names),
             some(left_out),
         )
     if len(paired) < len(ids):
-        log.info("%d labelled samples are not in the data.", len(ids) - len(paired))
+        log.info(
+            "%d samples with a label or on the other platform are not in the data.",
+            len(ids) - len(paired),
+        )
     return dict(sorted(paired.items(), key=lambda pair: names[pair[0]]))
 
 

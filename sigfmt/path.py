@@ -9,7 +9,7 @@ from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, UsageError
 from sigfmt.extra import one_blas_thread
 from sigfmt.folds import equal_shares, fold_masks, stratified_folds
-from sigfmt.solver.homotopy import Homotopy
+from sigfmt.solver.homotopy import Homotopy, Penalty
 from sigfmt.solver.losses import LOSSES
 
 
@@ -48,16 +48,17 @@ def zero_sum_path(
     loss = LOSSES[family](target)
 
     with one_blas_thread():
-        homotopy = Homotopy(values, loss, equal_shares(masks))
+        homotopy = Homotopy(values, loss, equal_shares(masks), Penalty())
         grid = homotopy.default_lambdas() if lambdas is None else checked_lambdas(lambdas)
         weights = np.zeros((len(grid), values.shape[1]))
         intercepts, cv_loss = np.zeros(len(grid)), np.zeros(len(grid))
         falling = np.argsort(-grid)
         for row, optimum in zip(falling, homotopy.follow(grid[falling]), strict=True):
-            weights[row, optimum.features] = optimum.weights[0]
-            intercepts[row] = optimum.intercepts[0]
+            weights[row, optimum.features] = optimum.weights[0, 0]
+            intercepts[row] = optimum.intercepts[0, 0]
             if fold_of is not None:
-                cv_loss[row] = loss.each(optimum.scores[fold_of + 1, np.arange(len(target))]).mean()
+                held_out = optimum.scores[fold_of + 1, :, np.arange(len(target))].T
+                cv_loss[row] = loss.mean(held_out[None], equal_shares(masks[:1]))[0]
     return ZeroSumPath(grid, weights, intercepts, None if fold_of is None else cv_loss)
 
 

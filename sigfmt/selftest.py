@@ -7,11 +7,13 @@ import numpy as np
 from scorer.arrays import Floats
 from scorer.container.manifest import Json
 from scorer.pipeline import Pipeline
+from scorer.results import NO_CALL, OK
 from scorer.scales import LOG2_PER_UNIT
 from scorer.selftest import SelfTest
 from sigfmt.stage import Stage
 
 SEEDS_TRIED = 16
+NOISE_FACTORS = (1, 0.6, 0.35, 1.5)
 # A case this near a cut-off could get another call from another scorer's rounding.
 CUTOFF_MARGIN = 1e-4
 
@@ -29,12 +31,17 @@ def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
 
     # Uniform noise between -h and h has the standard deviation h / sqrt(3).
     noise = spread * 3**0.5
-    by_call: dict[str | None, Json] = {}
+    by_call: dict[str, Json] = {}
     for seed in range(1, SEEDS_TRIED + 1):
-        drawn = case(seed, noise)
+        # The fingerprint lets only some amounts of noise pass.
+        drawn = case(
+            seed, noise * NOISE_FACTORS[0 if by_call.keys() - {NO_CALL} else (seed - 1) % 4]
+        )
         if _clear_of_cutoffs(drawn, pipeline):
-            by_call.setdefault(drawn["expected"]["call"], drawn)
-        if by_call and by_call.keys() >= set(pipeline.decision.calls):
+            expected = drawn["expected"]
+            by_call.setdefault(expected["call"] or expected["status"], drawn)
+            noise = drawn["noise"] if expected["status"] == OK else noise
+        if by_call.keys() >= set(pipeline.decision.calls or [OK]):
             break
     # With no noise many values are equal, which tests the rules for ties.
     special = [case(0, 0), case(0, 0, contrast=0), case(1, noise, 1, (int(pipeline.required[0]),))]

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from scorer.errors import InputError, blame
@@ -21,24 +22,35 @@ class LabelOptions:
     positive: object = None
 
 
+def labels_for(
+    data: Any,
+    given: Samples | list[Path],
+    labels: Any,
+    target: str | None,
+    id_column: str | None,
+    options: DataOptions,
+) -> dict[str, str]:
+    """Each labelled sample's label. `given` is what `files_or_samples` made of `data`."""
+    if not isinstance(given, Samples):
+        return read_labels(labels, target, id_column, None)
+    # The rows of a bare matrix have no IDs, so a Series or DataFrame goes by position too.
+    unnamed = not hasattr(data, "columns") and given is not data and options.get("samples") is None
+    if unnamed and hasattr(labels, "set_axis") and len(labels) == len(given.names):
+        labels = labels.set_axis(given.names)
+    return read_labels(labels, target, id_column, given.names)
+
+
 def labelled_cohort(
-    data: Any, labels: Any, meaning: LabelOptions, options: DataOptions
+    data: Any,
+    labels: Any,
+    meaning: LabelOptions,
+    options: DataOptions,
+    *,
+    prefer_complete: bool = True,
 ) -> tuple[Cohort, Target]:
     given = files_or_samples(data, options)
-    names = given.names if isinstance(given, Samples) else None
-    if (
-        isinstance(given, Samples)
-        and not hasattr(data, "columns")
-        and options.get("samples") is None
-    ):
-        # The rows of a bare matrix have no IDs, so a Series or DataFrame goes by position too.
-        labels = (
-            labels.set_axis(names)
-            if hasattr(labels, "set_axis") and len(labels) == len(given.names)
-            else labels
-        )
-    label_of = read_labels(labels, meaning.target, meaning.id_column, names)
-    cohort = gather(given, label_of, options)
+    label_of = labels_for(data, given, labels, meaning.target, meaning.id_column, options)
+    cohort = gather(given, label_of, options, prefer_complete=prefer_complete)
     with blame(labels if isinstance(labels, str | os.PathLike) else "the labels"):
         if len(cohort.raw) < MIN_SAMPLES:
             raise InputError(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -63,6 +64,16 @@ def interpret(labels: Sequence[str], family: str | None, positive: str | None) -
     return Target(family, np.array(list(map(float, labels))))
 
 
+def class_positions(labels: Sequence[str], classes: Sequence[str]) -> list[int]:
+    """Each label's position among known classes, or -1."""
+    known = {_key(name, numeric=True): at for at, name in enumerate(classes)}
+    return [known.get(_key(label, numeric=True), -1) for label in labels]
+
+
+def _key(label: str, *, numeric: bool) -> tuple[float, str]:
+    return (float(label), "") if numeric and _is_finite_number(label) else (0, loose(label))
+
+
 def _is_finite_number(label: str) -> bool:
     return is_number(label) and "," not in label and bool(np.isfinite(float(label)))
 
@@ -70,9 +81,7 @@ def _is_finite_number(label: str) -> bool:
 def _classes(
     labels: Sequence[str], family: str | None, positive: str | None, *, numeric: bool
 ) -> Target:
-    def key(label: str) -> tuple[float, str]:
-        return (float(label), "") if numeric and _is_finite_number(label) else (0, loose(label))
-
+    key = partial(_key, numeric=numeric)
     names: dict[tuple[float, str], str] = {}
     for spelling, _ in Counter(sorted(labels)).most_common():
         names.setdefault(key(spelling), spelling)

@@ -1,23 +1,31 @@
 """From labelled data to a signature."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
-from scorer.arrays import Floats
-from scorer.errors import InputError, some
+import numpy as np
+
+from scorer.arrays import Floats, Indices
+from scorer.errors import InputError, UsageError, some
 from scorer.inputs import ChipInput
-from scorer.model import Decision
+from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
+from scorer.readers import FilePath
 from scorer.signature import Signature
 from scorer.version import __version__
+from sigfmt import fingerprinting, pairs
 from sigfmt.assembly import About, Performance, Platform, Training, assemble
 from sigfmt.cohort import DataOptions
-from sigfmt.crossvalidation import Selection, select
+from sigfmt.comparison import counterpart
 from sigfmt.extra import one_blas_thread
-from sigfmt.folds import FOLDS, stratified_folds
+from sigfmt.folds import checked_seed
 from sigfmt.freezing import freeze
 from sigfmt.learners import learner_for
+from sigfmt.learning import Plan, Residuals, learn
+from sigfmt.maps import read_panel
 from sigfmt.metrics import metrics
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import Stage
@@ -41,6 +49,13 @@ def train(
     family: str | None = None,
     positive: str | None = None,
     penalty: float | None = None,
+    panel: FilePath | Iterable[str] | None = None,
+    max_features: int | None = None,
+    threshold: float | None = None,
+    paired: Any = None,
+    paired_scale: str | None = None,
+    paired_normalize: str | None = None,
+    max_missing: float | None = None,
     cutoffs: Sequence[float] | None = None,
     calls: Sequence[str] | None = None,
     seed: int = 0,
@@ -49,15 +64,16 @@ def train(
     about: About | None = None,
     **options: Unpack[DataOptions],
 ) -> Signature:
-    """Learn a signature. The options are those of `sigfmt train`; `penalty` is its `--lambda`.
+    """Learn a signature. The options are those of `sigfmt train`.
+
+    `penalty` is its `--lambda`, `panel` its `--features`, and `gene_map` its `--map`.
 
     `data` is one or more files, a DataFrame, or a samples x features matrix with `features`.
     `labels` is a file or DataFrame with a `target` column, a mapping by sample, or a list.
     """
     meaning = LabelOptions(target, id_column, family, positive)
-    cohort, truth = labelled_cohort(data, labels, meaning, options)
+    cohort, truth = labelled_cohort(data, labels, meaning, options, prefer_complete=not max_missing)
     learner, decision = learner_for(method, truth), zones(truth.classes, cutoffs, calls)
-    folds = stratified_folds(truth.values, FOLDS, seed)
     high = f"; a high score means {truth.classes[1]}" if len(truth.classes) == 2 else ""
     log.info("Fitting the %s family to %d samples%s.", truth.family, len(cohort.raw), high)
 
@@ -65,15 +81,29 @@ def train(
         normalised = cohort.protocol.fit(cohort.raw)
         values = normalised.matrix()
         normalised = normalised.settled(values)
-        selection = select(learner, values, truth, folds, penalty)
-        _require_signal(selection, values, decision, chosen=penalty is None)
-        pipeline, raw = freeze(cohort, normalised, selection.model, decision)
+        offered = (
+            np.arange(normalised.width) if panel is None else read_panel(panel, normalised.features)
+        )
+        residuals = None
+        if paired is not None:
+            offered, residuals = _residuals(
+                normalised, offered, paired, {"scale": paired_scale, "normalize": paired_normalize}
+            )
+        whole = len(offered) == normalised.width
+        plan = Plan(learner, penalty, max_features, threshold, residuals, seed)
+        selection, design = learn(plan, values if whole else values[:, offered], truth)
+        model = replace(selection.model, positions=offered[selection.model.positions])
+        _require_signal(selection.evidence, model, values, decision, chosen=penalty is None)
+
+        witnesses = fingerprinting.witnesses(values, None if whole else offered)
+        positions = fingerprinting.with_weighted(witnesses, values, model)
+        fingerprint = fingerprinting.fit_fingerprint(values, positions, model, decision)
+        pipeline, raw = freeze(cohort, normalised, model, decision, fingerprint, max_missing or 0)
         _announce_refusals(pipeline, raw)
         self_test = make_self_test(pipeline, raw)
 
     name = target or "signature"
     about = about or About()
-    nested = "nested " if learner.tuned and penalty is None else ""
     if isinstance(cohort.input, ChipInput):
         platform = platform or cohort.input.chip_type or None
     return assemble(
@@ -86,15 +116,32 @@ def train(
             family=truth.family,
             target=name,
             samples=len(values),
-            features=values.shape[1],
+            features=len(offered),
             class_sizes=truth.class_sizes,
-            settings={learner.setting: selection.setting},
+            settings=selection.settings,
             curve=selection.curve,
-            seed=int(seed),
+            seed=checked_seed(seed),
             software=f"sigfmt {__version__}",
         ),
-        Performance(f"{nested}{FOLDS}-fold cross-validation", metrics(selection.held_out, truth)),
+        Performance(design, metrics(selection.held_out, truth)),
     )
+
+
+def _residuals(
+    normalised: Stage, offered: Indices, paired: Any, options: DataOptions
+) -> tuple[Indices, Residuals]:
+    """The offered features that the second platform has too, and what differs between the two."""
+    try:
+        rows, columns, second = counterpart(normalised, paired, options)
+    except UsageError as error:
+        error.message = re.sub(r"--(?=scale|normalize)", "--paired-", error.message)
+        raise
+    first = normalised.matrix(columns)[rows]
+    sound = pairs.sound_pairs(first, second, [normalised.names[at] for at in rows])
+    kept = np.isin(columns, offered)
+    values = pairs.differences(first[sound], second[sound]).residuals[:, kept]
+    log.info("Preferring weights that transfer, from %d pairs and %d features.", *values.shape)
+    return columns[kept], Residuals(rows[sound], values - values.mean(axis=0))
 
 
 def _announce_refusals(pipeline: Pipeline, raw: Stage) -> None:
@@ -110,27 +157,25 @@ def _announce_refusals(pipeline: Pipeline, raw: Stage) -> None:
 
 
 def _require_signal(
-    selection: Selection, values: Floats, decision: Decision, *, chosen: bool
+    evidence: float, model: Model, values: Floats, decision: Decision, *, chosen: bool
 ) -> None:
-    empty = not len(selection.model.positions)
-    if chosen and (selection.evidence < MIN_EVIDENCE or empty):
+    empty = not len(model.positions)
+    if chosen and (evidence < MIN_EVIDENCE or empty):
         raise InputError(
             "no_signal",
             "cross-validation found no signal: no model predicts held-out samples clearly better "
             "than one with no features. Check that labels and samples match, or add samples",
         )
     if empty:
-        raise InputError(
-            "no_signal", f"--lambda {selection.setting:g} leaves no feature; lower it, or omit it"
-        )
-    if selection.evidence < CLEAR_EVIDENCE:
+        raise InputError("no_signal", "this --lambda leaves no feature; lower it, or omit it")
+    if evidence < CLEAR_EVIDENCE:
         log.warning(
             "Cross-validation found %s signal: the gain over a model with no features is %.1f "
             "standard errors. Judge the signature on new samples before you trust it.",
-            "no" if selection.evidence < MIN_EVIDENCE else "only a weak",
-            selection.evidence,
+            "no" if evidence < MIN_EVIDENCE else "only a weak",
+            evidence,
         )
-    scores = selection.model.scores(values)
+    scores = model.scores(values)
     calls = set(decision.decide(scores))
     if decision.calls and len(calls) == 1:
         raise InputError(

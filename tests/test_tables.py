@@ -53,7 +53,9 @@ SAVED = {
     "row numbers": lambda t: t.T.reset_index(names="sample").to_csv(),
     "semicolons in IDs": lambda t: t.rename(
         index=lambda name: (
-            name if name in trained().features else name + ";b" * (1 + int(name[-1]) % 3)
+            name
+            if name in trained().features or name < "Gene020" or name > "Gene050"
+            else name + ";b" * (int(name[-1]) % 3)
         )
     ).to_csv(),
     "reversed": lambda t: tsv(t[::-1]),

@@ -52,7 +52,7 @@ def test_nested_cross_validation_equals_the_plain_double_loop():
         expected[out] = X[out] @ inner.weights[best] + inner.intercepts[best]
     assert selection.held_out[:, 0] == pytest.approx(expected, abs=1e-7)
     whole = sigfmt.zero_sum_path(X, y, folds=folds)
-    assert selection.setting == whole.lambdas[whole.cv_loss.argmin()]
+    assert selection.settings["lambda"] == whole.lambdas[whole.cv_loss.argmin()]
 
 
 def test_auc_agrees_with_mann_whitney():
@@ -190,7 +190,7 @@ def test_labels_that_lost_their_leading_zeros_still_match():
 def test_what_is_left_out_is_counted_aloud(caplog):
     frame, labels = made_up()
     labels.loc[["s000", "s001"], "state"] = None
-    frame.loc["s005", "Gene100"] = np.nan
+    frame.loc["s005":"s030", "Gene100"] = np.nan
     with caplog.at_level(logging.INFO):
         training = train(frame, labels).manifest["training"]
     assert (training["samples"], training["features"]) == (58, 119)

@@ -5,10 +5,10 @@ from importlib import import_module
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
 from scorer.steps.base import Step
 
-__all__ = ["KINDS", "Step", "apply_steps", "step_class", "trace_needs"]
+__all__ = ["KINDS", "Step", "apply_steps", "carried", "step_class", "trace_needs"]
 
 # By kind and version, the class in the module that is named after the kind.
 KINDS = {
@@ -37,6 +37,13 @@ def apply_steps(steps: Sequence[Step], values: Floats) -> Floats:
             # NumPy sums a row in another order if its values are not side by side.
             values = step.apply(np.ascontiguousarray(values))
     return values
+
+
+def carried(steps: Sequence[Step], marked: Mask) -> Mask:
+    """The last step's outputs that come straight from the marked inputs."""
+    for step in steps:
+        marked = step.carries(marked)
+    return marked
 
 
 def trace_needs(steps: Sequence[Step], inputs: int, outputs: Indices) -> list[Indices]:

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
 from scorer.samples import Reason
@@ -43,6 +43,10 @@ class Step(ABC):
         """The step that takes just what `outputs` need, and gives just those."""
         return self
 
+    def carries(self, marked: Mask) -> Mask:
+        """The outputs that come straight from marked inputs, and not just by way of a total."""
+        return marked
+
 
 @dataclass(frozen=True)
 class WholeSampleStep(Step):
@@ -58,3 +62,6 @@ class WholeSampleStep(Step):
 
     def only(self, outputs: Indices) -> Self:
         return replace(self, keep=self.keep[outputs])
+
+    def carries(self, marked: Mask) -> Mask:
+        return marked[self.keep]

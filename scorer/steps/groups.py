@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.steps.base import Step
@@ -63,6 +63,9 @@ class GroupStep(Step):
 
     def needs(self, outputs: Indices, inputs: int) -> Indices:
         return np.flatnonzero(np.bincount(self.members[places_of(self.sizes, outputs)]))
+
+    def carries(self, marked: Mask) -> Mask:
+        return np.logical_or.reduceat(marked[self.members], self.sizes.cumsum() - self.sizes)
 
     def only(self, outputs: Indices) -> Self:
         members = self.members[places_of(self.sizes, outputs)]

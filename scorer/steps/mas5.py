@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
 from scorer.steps.base import WholeSampleStep
@@ -61,6 +61,10 @@ class Mas5(WholeSampleStep):
     @cached_property
     def batches(self) -> list[tuple[Indices, Indices]]:
         return by_size(self.sizes)
+
+    def carries(self, marked: Mask) -> Mask:
+        either = marked[self.matches] | marked[self.mismatches]
+        return np.logical_or.reduceat(either, self.sizes.cumsum() - self.sizes)[self.keep]
 
     def apply(self, values: Floats) -> Floats:
         return np.array([self._signals(self._corrected(sample))[self.keep] for sample in values])

@@ -5,12 +5,16 @@ import click
 from scorer.commands import sigscore
 from scorer.commands.program import Program
 from scorer.version import __version__
+from sigfmt.commands.calibrate import calibrate
+from sigfmt.commands.compare import compare
 from sigfmt.commands.consistency import consistency
 from sigfmt.commands.train import train
 from sigfmt.extra import require_extra
 
 
-@click.group(cls=Program, commands=[train, consistency, *sigscore.commands.values()])
+@click.group(
+    cls=Program, commands=[train, calibrate, compare, consistency, *sigscore.commands.values()]
+)
 @click.version_option(__version__, message="sigfmt %(version)s")
 @click.pass_context
 def sigfmt(context: click.Context) -> None:

@@ -1,19 +1,27 @@
-"""The options that several commands share."""
+"""What several commands share: options, and the delivery of a signature."""
 
+import shlex
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import click
 
-from scorer.commands.program import PATH, Command, data_argument
+from scorer.commands.program import PATH, Command, data_argument, say
 from scorer.scales import SCALES
+from scorer.signature import Signature
+from scorer.summary import summary
 from sigfmt.learners import LEARNERS
 from sigfmt.protocols import PROTOCOLS
 from sigfmt.target import FAMILIES
+from sigfmt.writer import write
 
 
 def one_of(names: Iterable[str]) -> click.Choice[str]:
     return click.Choice(list(names), case_sensitive=False)
+
+
+SCALE = one_of(SCALES)
 
 
 def texts(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str] | None:
@@ -38,7 +46,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
 
 data = _together(
     data_argument,
-    click.option("--scale", type=one_of(SCALES), help="The scale of the values. Tables need it."),
+    click.option("--scale", type=SCALE, help="The scale of the values. Tables need it."),
     click.option(
         "--normalize",
         type=one_of(PROTOCOLS),
@@ -59,13 +67,39 @@ data = _together(
     ),
 )
 
+
+def labels(*, required: bool) -> Callable[[Command], Command]:
+    return _together(
+        click.option("--labels", required=required, type=PATH, help="A table with a row a sample."),
+        click.option("--target", required=required, metavar="COLUMN", help="The label to use."),
+        click.option(
+            "--id-column", metavar="COLUMN", help="The labels' sample IDs. Default: the first."
+        ),
+    )
+
+
 learning = _together(
-    click.option("--labels", required=True, type=PATH, help="A table with a row a sample."),
-    click.option("--target", required=True, metavar="COLUMN", help="The label to predict."),
-    click.option(
-        "--id-column", metavar="COLUMN", help="The labels' sample IDs. Default: the first."
-    ),
+    labels(required=True),
     click.option("--family", type=one_of(FAMILIES), help="Default: follows from the target."),
     click.option("--method", type=one_of(LEARNERS), default="zero-sum", show_default=True),
     click.option("--seed", type=int, default=0, show_default=True, help="Decides what is random."),
 )
+
+signature_output = _together(
+    click.option("-o", "--output", required=True, type=PATH, help="The NAME.sig.h5 to write."),
+    click.option("--force", is_flag=True, help="Replace the output if it exists."),
+    click.option(
+        "--max-missing",
+        type=float,
+        metavar="N",
+        help="Gaps to fill in a sample: a number, or a share.",
+    ),
+    click.option("--id-namespace", metavar="NAME", help="What kind of ID the features have."),
+)
+
+
+def deliver(signature: Signature, output: Path, *, force: bool) -> None:
+    write(signature, output, force=force)
+    for line in ["", *summary(signature), ""]:
+        say(line)
+    say(f"Wrote {output}. Next: sigscore score {shlex.quote(str(output))} NEW_DATA")

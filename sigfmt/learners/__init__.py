@@ -1,16 +1,28 @@
 """The learners. Each reduces to the scorer's one linear model."""
 
+from functools import partial
+
 from scorer.errors import UsageError, some
 from sigfmt.learners.base import Learner
+from sigfmt.learners.filtered_ols import filtered_ols_candidates
 from sigfmt.learners.pam import pam_candidates
+from sigfmt.learners.penalised import penalised_candidates
 from sigfmt.learners.svm import svm_candidates
-from sigfmt.learners.zero_sum import zero_sum_candidates
+from sigfmt.solver.homotopy import Penalty
+from sigfmt.solver.losses import LOSSES
 from sigfmt.target import Target
 
 _CLASSES = ("binomial", "multinomial")
 
+
+def penalised(penalty: Penalty) -> Learner:
+    return Learner(partial(penalised_candidates, penalty=penalty), "lambda", tuple(LOSSES), penalty)
+
+
 LEARNERS = {
-    "zero-sum": Learner(zero_sum_candidates, "lambda", ("gaussian", "binomial"), zero_sum=True),
+    "zero-sum": penalised(Penalty()),
+    "lasso": penalised(Penalty(tied=False)),
+    "filtered-ols": Learner(filtered_ols_candidates, "size", ("gaussian",)),
     "pam": Learner(pam_candidates, "threshold", _CLASSES, by_errors=True),
     "svm": Learner(svm_candidates, "cost", _CLASSES, by_errors=True, tuned=False),
 }

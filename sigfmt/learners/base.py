@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorer.arrays import Floats, Indices
+from sigfmt.solver.homotopy import Penalty
 from sigfmt.target import Target
 
 
@@ -20,7 +21,10 @@ class Candidate:
     offsets: Floats
     # What every subset's model gives every sample, held out or not.
     scores: Floats  # fits x samples x scores
+    sizes: Indices  # each fit's number of features
     link: str
+    # Fits x samples: the squared change of the score on a second platform, where that is known.
+    drift: Floats | None = None
 
 
 def linear_candidate(
@@ -30,8 +34,10 @@ def linear_candidate(
     taken = values if len(features) == values.shape[1] else values[:, features]
     products = weights.reshape(offsets.size, len(features)) @ taken.T
     scores = (products.reshape(*offsets.shape, -1) + offsets[:, :, None]).transpose(0, 2, 1)
-    active = np.flatnonzero(weights[0].any(axis=0))
-    return Candidate(setting, features[active], weights[0][:, active], offsets[0], scores, link)
+    active, sizes = np.flatnonzero(weights[0].any(axis=0)), np.any(weights, axis=1).sum(axis=1)
+    return Candidate(
+        setting, features[active], weights[0][:, active], offsets[0], scores, sizes, link
+    )
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,11 @@ class Learner:
     candidates: Callable[[Floats, Target, Floats, float | None], Iterator[Candidate]]
     setting: str  # what its candidates differ in
     families: tuple[str, ...]
-    zero_sum: bool = False
+    penalty: Penalty | None = None  # for the lasso and its kin
     tuned: bool = True
     # Judged by wrong calls, since its scores are no calibrated likelihood.
     by_errors: bool = False
+
+    @property
+    def zero_sum(self) -> bool:
+        return self.penalty is not None and bool(np.any(self.penalty.tied))

@@ -1,0 +1,180 @@
+"""Carries a signature to another platform: the same weights, with a new offset and new input."""
+
+import logging
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from scorer.arrays import Floats
+from scorer.errors import InputError, UsageError, some
+from scorer.fingerprint import Fingerprint, Profile
+from scorer.identifiers import explain_mismatch, match
+from scorer.model import Model
+from scorer.readers import FilePath
+from scorer.signature import Signature, load
+from scorer.steps import carried
+from sigfmt import fingerprinting, references
+from sigfmt.assembly import About, Calibration, Performance, Platform, Training, assemble
+from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
+from sigfmt.extra import one_blas_thread
+from sigfmt.freezing import freeze
+from sigfmt.selftest import make_self_test
+from sigfmt.stage import Stage
+from sigfmt.study import labels_for
+
+log = logging.getLogger(__name__)
+
+
+def calibrate(
+    parent: Signature | FilePath,
+    data: Any,
+    *,
+    platform: str,
+    bridge: Any = None,
+    bridge_scale: str | None = None,
+    labels: Any = None,
+    target: str | None = None,
+    id_column: str | None = None,
+    assume_same_case_mix: bool = False,
+    id_namespace: str | None = None,
+    max_missing: float | None = None,
+    **options: Unpack[DataOptions],
+) -> Signature:
+    """A child of `parent` for the platform of `data`. The options are those of `sigfmt calibrate`.
+
+    Give one of `bridge` (the same samples on the parent's platform), `labels`, or
+    `assume_same_case_mix`. Data and labels take the forms that `train` does.
+    """
+    if (bridge is not None) + (labels is not None) + assume_same_case_mix != 1:
+        raise UsageError(
+            "no_reference",
+            "give one of --bridge, --labels with --target, or --assume-same-case-mix",
+        )
+    parent = parent if isinstance(parent, Signature) else load(parent)
+    pipeline, given = parent.pipeline, files_or_samples(data, options)
+    reference: references.Reference
+    if bridge is not None:
+        reference = references.Bridge(parent, bridge, bridge_scale)
+    elif labels is not None:
+        reference = references.Labels(
+            parent, labels_for(data, given, labels, target, id_column, options)
+        )
+    else:
+        reference = references.CaseMix(parent, given)
+    cohort = gather(given, reference.ids, options, known=pipeline.features, prefer_complete=False)
+
+    with one_blas_thread():
+        normalised = cohort.protocol.fit(cohort.raw)
+        shared = _shared_features(parent, normalised)
+        model = _moved(pipeline.model, shared)
+        values = normalised.matrix()
+        usable = _fully_measured(cohort, normalised, model)
+        raw = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
+        fit = reference.fit(
+            [cohort.matched[at] for at in usable], raw[usable], shared.of(values[usable])
+        )
+        model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
+        paired = reference.normalised(cohort.matched)
+        fingerprint = _child_fingerprint(parent, values, shared, model, paired)
+        if max_missing is None:
+            max_missing = (
+                pipeline.gaps.max_missing if pipeline.gaps and cohort.gaps is not None else 0
+            )
+        child, inputs = freeze(
+            cohort, normalised, model, pipeline.decision, fingerprint, max_missing
+        )
+        self_test = make_self_test(child, inputs)
+
+    manifest = parent.manifest
+    training = manifest["training"] and Training(**manifest["training"] | {"curve": None})
+    errors = tuple(fit.line.errors.tolist())
+    return assemble(
+        child,
+        self_test,
+        About(**manifest["about"]),
+        Platform(platform, id_namespace),
+        training,
+        Performance(f"leave-one-out on the calibration's {reference.basis}", fit.metrics)
+        if fit.metrics
+        else None,
+        Calibration(reference.basis, fit.samples, len(values) - fit.samples, errors),
+        parent.digest,
+    )
+
+
+def _shared_features(parent: Signature, normalised: Stage) -> references.Shared:
+    features = parent.pipeline.features
+    found = [places[0] if places else -1 for places in match(features, normalised.features)]
+    absent = [features[at] for at in parent.pipeline.model.positions if found[at] < 0]
+    if max(found) < 0:
+        mismatch = explain_mismatch(features, normalised.features)
+        raise InputError("no_matching_features", f"no feature ID matches: {mismatch} with --map")
+    if absent:
+        raise InputError(
+            "missing_feature",
+            f"the new platform lacks {some(absent)}, or has many gaps there; give their other "
+            "names with --map, or train again with --features of that platform",
+        )
+    old = np.flatnonzero(np.array(found) >= 0)
+    return references.Shared(old, np.array(found)[old])
+
+
+def _moved(model: Model, shared: references.Shared) -> Model:
+    positions = shared.new[shared.old.searchsorted(model.positions)]
+    order = positions.argsort()
+    return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))
+
+
+def _fully_measured(cohort: Cohort, normalised: Stage, model: Model) -> list[int]:
+    usable = []
+    for at, name in enumerate(normalised.names):
+        if (
+            cohort.gaps is not None
+            and carried(normalised.steps, cohort.gaps[at])[model.positions].any()
+        ):
+            log.info("Left out %s, which lacks a weighted feature.", name)
+        else:
+            usable.append(at)
+    return usable
+
+
+def _child_fingerprint(
+    parent: Signature,
+    values: Floats,
+    shared: references.Shared,
+    model: Model,
+    paired: Floats | None,
+) -> Fingerprint:
+    """A few samples cannot show how features vary, so a small child borrows that."""
+    theirs, decision = parent.pipeline.fingerprint, parent.pipeline.decision
+    if theirs is not None and len(values) < fingerprinting.SELF_SUFFICIENT:
+        kept = np.flatnonzero(np.isin(theirs.positions, shared.old))
+        positions = shared.new[shared.old.searchsorted(theirs.positions[kept])]
+        kept, positions = kept[positions.argsort()], np.sort(positions)
+        if len(kept) >= min(theirs.min_features, values.shape[1] / 2):
+            profile = Profile(
+                theirs.means[kept],
+                theirs.spreads[kept],
+                theirs.loadings[:, kept],
+                theirs.own_spreads[kept],
+            )
+            if paired is not None:
+                paired = paired[:, theirs.positions[kept]]
+                paired = np.where(
+                    np.isfinite(paired),
+                    paired,
+                    profile.means + np.nanmedian(paired - profile.means, axis=1, keepdims=True),
+                )
+            heritage = fingerprinting.Heritage(profile, fingerprinting.deviations(theirs), paired)
+            fingerprint = fingerprinting.fit_fingerprint(
+                values, positions, model, decision, heritage
+            )
+            # A handful of samples says nothing of the case mix either.
+            return replace(
+                fingerprint, score_means=theirs.score_means, score_spreads=theirs.score_spreads
+            )
+    positions = fingerprinting.with_weighted(
+        fingerprinting.witnesses(values, np.sort(shared.new)), values, model
+    )
+    return fingerprinting.fit_fingerprint(values, positions, model, decision)

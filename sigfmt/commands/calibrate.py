@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scorer.commands import program
+from sigfmt import calibration, writer
+from sigfmt.commands import options
+
+
+@click.command()
+@program.signature_argument
+@options.data
+@options.signature_output
+@click.option("--platform", metavar="NAME", required=True, help="Where DATA was measured.")
+@click.option(
+    "--bridge", type=program.PATH, multiple=True, help="The same samples on SIG's platform."
+)
+@click.option("--bridge-scale", type=options.SCALE, help="The bridge's scale, if it is not SIG's.")
+@options.labels(required=False)
+@click.option("--assume-same-case-mix", is_flag=True, help="DATA has the training cohort's mix.")
+def calibrate(
+    signature_file: Path,
+    data: tuple[Path, ...],
+    bridge: tuple[Path, ...],
+    output: Path,
+    force: bool,
+    **arguments: Any,
+) -> None:
+    """Carry a signature to the platform of DATA, by a bridge, by labels or by case mix.
+
+    \b
+    Example:
+      sigfmt calibrate bcr_abl.sig.h5 examples/leukaemia/panel_bridge.tsv --scale counts \\
+        --platform panel --bridge examples/leukaemia/training.tsv -o panel.sig.h5
+    """
+    writer.check_destination(output, force=force, inputs=[signature_file, *data, *bridge])
+    child = calibration.calibrate(signature_file, data, bridge=bridge or None, **arguments)
+    options.deliver(child, output, force=force)

@@ -1,0 +1,89 @@
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from scorer.commands import output as out
+from scorer.commands import program
+from scorer.errors import OutputError, some
+from sigfmt import comparison
+from sigfmt.commands import options
+from sigfmt.protocols import FOR_TABLES
+
+
+@click.command()
+@click.argument("first", metavar="A", type=program.PATH)
+@click.argument("second", metavar="B", type=program.PATH)
+@click.option("--scale", type=options.SCALE, default="log2", show_default=True, help="Of both.")
+@click.option("--scale-b", "second_scale", type=options.SCALE, help="Of B, if it differs.")
+@click.option("--normalize", type=options.one_of(FOR_TABLES), help="Default: total for counts.")
+@click.option("--normalize-b", "second_normalize", type=options.one_of(FOR_TABLES), help="For B.")
+@click.option("--map", "gene_map", type=program.PATH, help="A table that takes B's IDs to A's.")
+@click.option("-o", "--output", type=program.PATH, help="A folder for the three tables.")
+@program.format_option("text", "json")
+def compare(first: Path, second: Path, output: Path | None, style: str, **arguments: Any) -> None:
+    """Split the differences between two tables of the same samples, and check their pairing.
+
+    \b
+    Example:
+      sigfmt compare examples/leukaemia/training.tsv examples/leukaemia/panel_bridge.tsv \\
+        --scale log2 --scale-b counts -o comparison
+    """
+    result = comparison.compare(first, second, **arguments)
+    tables = {"samples": result.sample_table(), "features": result.feature_table()}
+    if output is not None:
+        _save(result, tables, output, [first, second])
+    with out.destination(None) as stream:
+        if style == "json":
+            out.write_json(
+                stream, {"explained": result.explained, "mismatched": result.mismatched, **tables}
+            )
+        else:
+            out.write_lines(stream, _lines(result, tables["features"]["correlation"]))
+
+
+def _save(
+    result: comparison.Comparison,
+    tables: dict[str, dict[str, list[Any]]],
+    folder: Path,
+    inputs: list[Path],
+) -> None:
+    adjusted = zip(result.features, result.adjusted.T.tolist(), strict=True)
+    files = {
+        name: [list(table), *zip(*table.values(), strict=True)] for name, table in tables.items()
+    }
+    files["adjusted"] = [
+        ["feature", *result.samples],
+        *([name, *values] for name, values in adjusted),
+    ]
+    for name in files:
+        out.protect(folder / f"{name}.tsv", inputs)
+        # A folder of data often has a samples.tsv of its own.
+        if (folder / f"{name}.tsv").exists() and not (folder / "adjusted.tsv").exists():
+            raise OutputError(
+                "would_overwrite", f"it holds another {name}.tsv; choose a new folder", str(folder)
+            )
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise OutputError(
+            "not_written", f"{error.strerror}; choose a folder", str(folder)
+        ) from None
+    for name, rows in files.items():
+        with out.destination(folder / f"{name}.tsv") as stream:
+            out.write_tsv(stream, rows)
+
+
+def _lines(result: comparison.Comparison, correlations: list[float]) -> list[str]:
+    worst = [
+        f"{result.features[at]} ({correlations[at]:.2f})" for at in np.argsort(correlations)[:5]
+    ]
+    return [
+        f"{len(result.samples)} samples and {len(result.features)} features are in both tables.",
+        f"Sample and feature effects explain {result.explained:.1%} of the squared differences.",
+        f"After adjustment, features correlate {np.median(correlations):.2f} (median).",
+        f"They agree least in {some(worst)}.",
+        f"{len(result.mismatched)} samples match another better than their namesake.",
+        *(f"  {name} in A matches {other} in B" for name, other in result.mismatched.items()),
+    ]

@@ -1,0 +1,215 @@
+"""Learns a platform's fingerprint, with limits from samples that it was not fitted to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorer.arrays import Floats, Indices
+from scorer.fingerprint import Fingerprint, Profile
+from scorer.model import Decision, Model
+from scorer.scrutiny import Scrutiny
+from sigfmt.pairing import MIN_SAMPLES
+
+# A few weighted features cannot show another platform or a failed assay. These others can.
+WITNESSES = 500
+MIN_WITNESSES = 100
+MIN_DETECTED = 0.8
+MAX_WEIGHTED = 1000
+FACTORS = 12
+FOLDS = 5
+MAX_SAMPLES = 600
+
+LIMIT = 3.5  # standard deviations of held-out samples
+# Of the log misfit and of the contrast, however alike the training samples are.
+MIN_DEVIATIONS = np.array([0.08, 0.03])
+MIN_TOLERANCE = 3.0  # log2 units: a centre's own bias in a feature seldom reaches that
+WILD_BUDGET = 0.015  # the share of held-out samples that may lose their call to a wild feature
+
+# A child with fewer samples than this borrows from its parent, as if that were so many more.
+SELF_SUFFICIENT = 30
+BORROWED_SAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Heritage:
+    """A parent's fingerprint, on the features of its child's."""
+
+    profile: Profile
+    deviations: Floats  # of the log misfit and of the contrast
+    paired: Floats | None  # the child's samples as the parent's platform measured them
+
+
+def witnesses(values: Floats, preferred: Indices | None = None) -> Indices:
+    """Evenly spaced features among those that most samples show, and the `preferred` ones first."""
+    few = values[:: -(-len(values) // 100)]
+    # An undetected feature sits at its sample's lowest value.
+    detected = (few > few.min(axis=1, keepdims=True)).mean(axis=0)
+    enough = np.sort(detected)[-min(MIN_WITNESSES, len(detected))]
+    usable = np.flatnonzero((detected >= min(MIN_DETECTED, enough)) & (detected > 0))
+    first = (
+        usable[:0] if preferred is None else spaced(np.intersect1d(usable, preferred), WITNESSES)
+    )
+    return first if len(first) >= MIN_WITNESSES else np.union1d(first, spaced(usable, WITNESSES))
+
+
+def spaced(positions: Indices, count: int) -> Indices:
+    places = np.linspace(0, len(positions) - 1, min(count, len(positions)))
+    return positions.take(places.round().astype(np.intp))
+
+
+def with_weighted(witnesses: Indices, values: Floats, model: Model) -> Indices:
+    """The fingerprint's features: the witnesses, and those that move the scores most."""
+    if len(model.positions) <= MAX_WEIGHTED:
+        return np.union1d(witnesses, model.positions)
+    influence = np.abs(model.weights).max(axis=0) * values[:, model.positions].std(axis=0)
+    return np.union1d(witnesses, model.positions[np.argsort(-influence)[:MAX_WEIGHTED]])
+
+
+def fit_fingerprint(
+    values: Floats,
+    positions: Indices,
+    model: Model,
+    decision: Decision,
+    heritage: Heritage | None = None,
+) -> Fingerprint:
+    """`values` is samples x all outputs, which `positions` and the model both index."""
+    scores = model.scores(values)
+    used = spaced(np.arange(len(values)), MAX_SAMPLES)
+    own = values[np.ix_(used, positions)]
+
+    def fit(rows: Indices) -> Profile:
+        return _fresh(own[rows]) if heritage is None else _inherited(own, rows, heritage)
+
+    profile = fit(np.arange(len(own)))
+    likeness, surprises = _held_out(own, fit)
+    (misfit, contrast) = _ranges(likeness, heritage)
+    scrutiny = Scrutiny(("",) * values.shape[1], None, model, decision)
+    tolerances = _tolerances(profile, surprises, scores[used], scrutiny, positions)
+    return Fingerprint(
+        profile.means,
+        profile.spreads,
+        profile.loadings,
+        profile.own_spreads,
+        positions=positions,
+        tolerances=tolerances,
+        min_features=int(np.clip(-(-len(positions) // 2), 12, MIN_WITNESSES)),
+        misfit=misfit,
+        contrast=contrast,
+        score_means=tuple(scores.mean(axis=0).tolist()),
+        score_spreads=tuple(scores.std(axis=0, ddof=1).tolist()),
+    )
+
+
+def deviations(fingerprint: Fingerprint) -> Floats:
+    """The standard deviations that a fingerprint's limits stand for."""
+    widths = np.array(
+        [np.ptp(np.log(np.maximum(fingerprint.misfit, 1e-9))), np.ptp(fingerprint.contrast)]
+    )
+    widths /= 2 * LIMIT
+    return widths
+
+
+def _residuals(values: Floats) -> Floats:
+    residuals: Floats = values - values.mean(axis=0)
+    residuals -= np.median(residuals, axis=1, keepdims=True)
+    residuals -= residuals.mean(axis=0)
+    return residuals
+
+
+def _fresh(values: Floats) -> Profile:
+    residuals, freedom = _residuals(values), len(values) - 1
+    variances = (residuals**2).sum(axis=0) / freedom
+    typical = max(float(np.median(variances)), 1e-6)
+    # A few samples can make a feature look steadier than it is.
+    variances = np.maximum((freedom * variances + 4 * typical) / (freedom + 4), typical / 10)
+    count = min(FACTORS, len(values) // 6, values.shape[1] // 6)
+    own, loadings = variances, np.zeros((1, values.shape[1]))
+    for _ in range(2 if count else 0):
+        scaled = residuals / np.sqrt(own * freedom)
+        strengths, directions = np.linalg.eigh(scaled @ scaled.T)
+        shrink = np.sqrt(1 - 1 / np.maximum(strengths[-count:], 1))
+        # A factor that a few samples carry would be those patients' profile.
+        shrink *= (directions[:, -count:] ** 4).sum(axis=0) <= 1 / MIN_SAMPLES
+        loadings = (directions[:, -count:] * shrink).T @ scaled * np.sqrt(own)
+        own = (variances - (loadings**2).sum(axis=0)) * freedom / (freedom - count)
+        own = np.maximum(own, variances / 20)
+    return Profile(values.mean(axis=0), np.sqrt(variances), loadings, np.sqrt(own))
+
+
+def _inherited(values: Floats, rows: Indices, heritage: Heritage) -> Profile:
+    parent, own = heritage.profile, values[rows]
+    means = own.mean(axis=0)
+    if heritage.paired is not None:
+        # Differences within pairs do not depend on which patients happen to be in the bridge.
+        means += parent.means - heritage.paired[rows].mean(axis=0)
+    squares = BORROWED_SAMPLES * parent.spreads**2 + (_residuals(own) ** 2).sum(axis=0)
+    growth = np.sqrt(squares / (BORROWED_SAMPLES + len(own) - 1)) / parent.spreads
+    return Profile(
+        means, parent.spreads * growth, parent.loadings * growth, parent.own_spreads * growth
+    )
+
+
+def _held_out(values: Floats, fit: Callable[[Indices], Profile]) -> tuple[Floats, Floats]:
+    """Each sample's likeness and surprises, under a profile that was fitted without it."""
+    likeness, surprises = np.empty((len(values), 2)), np.empty_like(values)
+    folds = np.arange(len(values)) % (len(values) if len(values) < SELF_SUFFICIENT else FOLDS)
+    for fold in range(folds.max() + 1):
+        profile = fit(np.flatnonzero(folds != fold))
+        for row in np.flatnonzero(folds == fold):
+            likeness[row], surprises[row] = (
+                profile.likeness(values[row]),
+                profile.surprises(values[row])[0],
+            )
+    return likeness, surprises
+
+
+def _ranges(likeness: Floats, heritage: Heritage | None) -> list[tuple[float, float]]:
+    figures = np.column_stack([np.log(np.maximum(likeness[:, 0], 1e-3)), likeness[:, 1]])
+    freedom = len(figures) - 1
+    squares = figures.var(axis=0) * len(figures)
+    if heritage is not None:
+        squares, freedom = (
+            squares + BORROWED_SAMPLES * heritage.deviations**2,
+            freedom + BORROWED_SAMPLES,
+        )
+    # The mean and the deviation are estimates too, which widens the range as Student's t does.
+    widening = (1 + (LIMIT**2 + 1) / (4 * freedom)) * np.sqrt(1 + 1 / len(figures))
+    reach = LIMIT * widening * np.maximum(np.sqrt(squares / freedom), MIN_DEVIATIONS)
+    ranges = figures.mean(axis=0)[:, None] + np.outer(reach, [-1, 1])
+    ranges[0] = np.exp(ranges[0])
+    return [(float(f"{low:.4g}"), float(f"{high:.4g}")) for low, high in ranges]
+
+
+def _tolerances(
+    profile: Profile, surprises: Floats, scores: Floats, scrutiny: Scrutiny, positions: Indices
+) -> Floats:
+    """How far each feature may lie from what the others predict.
+
+    False alarms are spent where they buy most: the features that move the score most are held
+    closest. All limits then widen until few held-out samples would lose their call.
+    """
+    effects = scrutiny.effects[:, positions]
+    modelled = profile.surprises(profile.means)[1]
+    modelled *= max(1, np.sqrt(np.mean((surprises / modelled) ** 2)))
+    errors = np.sqrt(
+        (BORROWED_SAMPLES * modelled**2 + (surprises**2).sum(axis=0))
+        / (BORROWED_SAMPLES + len(surprises))
+    )
+    influence = np.abs(effects).max(axis=0) * profile.spreads
+    rarity = -np.log(np.maximum(influence / max(influence.sum(), 1e-300), 1e-4))
+    for widening in np.arange(0, 20, 0.25):
+        tolerances: Floats = np.maximum(
+            (2.6 + (0.6 + widening) * rarity + widening / 2) * errors, MIN_TOLERANCE
+        )
+        wild = np.argwhere((np.abs(surprises) > tolerances) & effects.any(axis=0))
+        lost = {
+            row
+            for row, at in wild.tolist()
+            if scrutiny.hangs(
+                scores[row], effects[:, at] * surprises[row, at], effects[:, at] * tolerances[at]
+            )
+        }
+        if len(lost) <= WILD_BUDGET * len(surprises):
+            break
+    return tolerances

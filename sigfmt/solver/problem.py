@@ -1,0 +1,106 @@
+"""What is minimised, and the conditions that its optimum meets.
+
+Each fit minimises, for each of its outputs' weights b,
+
+    mean loss + sum(lambda * l1 * |b| + (lambda * l2 + ridge) * b^2 / 2) + the noise rows' cost
+
+subject to `sum b = 0` over the tied columns. Weights are fits x outputs x columns.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from scorer.arrays import Floats, Indices, Mask
+from sigfmt.solver.losses import Loss
+
+
+@dataclass(frozen=True)
+class Problem:
+    loss: Loss
+    # Columns x (samples, then noise rows). Column 0 is the intercept.
+    design: Floats
+    # Fits x (samples, then noise rows). A noise row costs its share of half its squared score.
+    shares: Floats
+    l1: Floats  # a value a column, as are the rest
+    l2: Floats
+    ridge: Floats
+    tied: Mask
+
+    def on(self, columns: Indices) -> Self:
+        parts = {
+            name: getattr(self, name)[columns] for name in ("design", "l1", "l2", "ridge", "tied")
+        }
+        return replace(self, **parts)
+
+    @cached_property
+    def smooth(self) -> Mask:
+        """The columns with no kink at zero, whose weights are always free to move."""
+        return self.l1 <= 0
+
+    @cached_property
+    def samples(self) -> int:
+        return len(self.loss.target)
+
+    def curvature(self, penalty: float) -> Floats:
+        return penalty * self.l2 + self.ridge
+
+    def scores(self, weights: Floats) -> Floats:
+        flat = weights.reshape(-1, len(self.design)) @ self.design
+        return flat.reshape(*weights.shape[:2], -1)
+
+    def objective(self, weights: Floats, scores: Floats, shares: Floats, penalty: float) -> Floats:
+        count = self.samples
+        total = self.loss.mean(scores[..., :count], shares[:, :count])
+        total += (
+            penalty * np.abs(weights) @ self.l1 + weights**2 @ self.curvature(penalty) / 2
+        ).sum(axis=1)
+        if count < shares.shape[1]:
+            total += np.einsum("fkn,fn->f", scores[..., count:] ** 2, shares[:, count:]) / 2
+        return total
+
+    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+        count = self.samples
+        slopes = self.loss.slopes(scores[..., :count], shares[:, :count])
+        if count == shares.shape[1]:
+            return slopes
+        return np.concatenate([slopes, scores[..., count:] * shares[:, None, count:]], axis=2)
+
+    def root(self, scores: Floats, shares: Floats, columns: Indices, outputs: Indices) -> Floats:
+        """See `Loss.root`. `columns` and `outputs` are fits x weights."""
+        count = self.samples
+        taken = self.design[columns, :count]
+        root = self.loss.root(scores[..., :count], shares[:, :count], taken, outputs)
+        if count == shares.shape[1]:
+            return root
+        noise = self.design[columns, count:] * np.sqrt(shares[:, None, count:])
+        by_output = (noise * (outputs == output)[..., None] for output in range(self.loss.outputs))
+        return np.concatenate([root, *by_output], axis=2)
+
+    def pull(self, slopes: Floats, weights: Floats, penalty: float) -> tuple[Floats, Floats]:
+        """How hard each weight is pulled, net of the constraint; and that one's multipliers.
+
+        At the optimum the pull is `penalty * l1 * sign` on a weight that is not zero, and at most
+        `penalty * l1` in size on one that is.
+        """
+        gradient = (slopes.reshape(-1, slopes.shape[2]) @ self.design.T).reshape(weights.shape)
+        gradient += weights * self.curvature(penalty)
+        bounds = penalty * self.l1
+        holding = ((weights != 0) | self.smooth) & self.tied
+        count = holding.sum(axis=2)
+        multipliers = np.einsum("fkm,fkm->fk", gradient + bounds * np.sign(weights), holding)
+        multipliers /= np.maximum(count, 1)
+        if not count.all() and self.tied.any():
+            # With no weight to fix it, the multiplier lies midway between its bounds.
+            tied, bounds = gradient[..., self.tied], bounds[self.tied]
+            middle = ((tied - bounds).max(axis=2) + (tied + bounds).min(axis=2)) / 2
+            multipliers = np.where(count > 0, multipliers, middle)
+        return multipliers[..., None] * self.tied - gradient, multipliers
+
+    def balance(self, weights: Floats) -> None:
+        """Scale the positive and the negative tied weights until they cancel, in place."""
+        positive, negative = np.maximum(weights, 0) * self.tied, np.minimum(weights, 0) * self.tied
+        up, down = positive.sum(axis=2, keepdims=True), -negative.sum(axis=2, keepdims=True)
+        weights += (positive - negative) * ((down - up) / np.maximum(up + down, 1e-300))
