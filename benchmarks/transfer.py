@@ -146,7 +146,7 @@ def paired_tables(scratch):
 
         checks.append([name, made, share("home"), share("refused"), share("silent")])
         cells = [
-            f"{share(f'{n} agree')} ({share(f'{n} no call')}; {len(figures[f'{n} failed'])} refused)"
+            f"{share(f'{n} agree')} ({share(f'{n} no call')}; {len(figures[f'{n} failed'])})"
             for n in ("all", "five")
         ]
         calibrations.append([name, *cells, share("r")])
@@ -163,7 +163,8 @@ def paired_tables(scratch):
         )
         if figures["esr1"]:
             notes.append(
-                f"Of {len(figures['esr1'])} errors of 8 log2 units in ESR1, {sum(figures['esr1'])} changed an ER call."
+                f"Of {len(figures['esr1'])} errors of 8 log2 units in ESR1, "
+                f"{sum(figures['esr1'])} changed an ER call."
             )
     trainings.append(["Geometric mean", f"{np.exp(np.mean(gaps)):.2f}", "", "", ""])
     return [
@@ -245,8 +246,10 @@ def vdx_to_nki():
         withheld += list(results.status != "ok")
         right += list((results.call == labels[test].astype(str))[results.status == "ok"])
     return (
-        f"The vdx ER signature refuses {np.mean(parent.score(nki).status != 'ok'):.0%} of nki. Calibrated on the labels of "
-        f"40% of nki, it is {np.mean(right):.1%} right on the rest, with {np.mean(withheld):.1%} no-calls."
+        f"The vdx ER signature refuses {np.mean(parent.score(nki).status != 'ok'):.0%} of nki. "
+        "Calibrated on the labels of "
+        f"40% of nki, it is {np.mean(right):.1%} right on the rest, "
+        f"with {np.mean(withheld):.1%} no-calls."
     )
 
 

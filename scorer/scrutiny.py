@@ -73,8 +73,8 @@ class Scrutiny:
                 return Reason(
                     "wild_feature",
                     f"{self.features[fingerprint.positions[at]]} is {surprises[at]:+.3g} log2 "
-                    f"units from what the other features predict, the limit is {tolerance:.3g}, and "
-                    "the result hangs on it; measure it again",
+                    f"units from what the other features predict, the limit is {tolerance:.3g}, "
+                    "and the result hangs on it; measure it again",
                 )
         return None
 

@@ -173,8 +173,10 @@ def _ranges(likeness: Floats, heritage: Heritage | None) -> list[tuple[float, fl
             squares + BORROWED_SAMPLES * heritage.deviations**2,
             freedom + BORROWED_SAMPLES,
         )
-    # The mean and the deviation are estimates too, which widens the range as Student's t does.
-    widening = (1 + (LIMIT**2 + 1) / (4 * freedom)) * np.sqrt(1 + 1 / len(figures))
+    # A small cohort's mean and deviation are themselves uncertain.
+    widening = np.sqrt(1 + 1 / len(figures)) * (
+        1 + max(0, 1 / freedom - 1 / SELF_SUFFICIENT) * LIMIT
+    )
     reach = LIMIT * widening * np.maximum(np.sqrt(squares / freedom), MIN_DEVIATIONS)
     ranges = figures.mean(axis=0)[:, None] + np.outer(reach, [-1, 1])
     ranges[0] = np.exp(ranges[0])

@@ -19,7 +19,7 @@ STAGED_OUTER_FOLDS = 5
 
 # For --paired: the weights tried for the platforms' residual covariance, the share of it that is
 # shrunk to its diagonal, and how many times larger than the plain panel the new one may be.
-STRENGTHS = (0.5, 1.0, 2.0)
+STRENGTHS = (0.1, 0.5, 2.0)
 SHRINKAGE = 0.5
 PANEL_GROWTH = 2
 

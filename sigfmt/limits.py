@@ -54,7 +54,7 @@ def fit_checks(raw: Stage, scale: str, required: Indices, *, signed: bool) -> Ch
         depths = np.concatenate(list(raw.each(lambda sample: depth(sample[None, :], required))))
         min_depth = _lower_limit(np.maximum(depths, 1), 1 / 20)
     min_variety = _lower_limit(
-        np.concatenate(list(raw.each(lambda row: variety(row[None, :])))), 1 / 2
+        np.concatenate(list(raw.each(lambda row: variety(row[None, :])))), 1 / 5
     )
     return Checks(*possible_range(scale, signed=signed), min_variety, min_depth, LANE_LIMITS)
 

@@ -78,7 +78,7 @@ def sound_pairs(first: Floats, second: Floats, names: Sequence[str]) -> Mask:
     matches = best_matches(first, second)
     odd = [
         f"{names[at]} (matches {names[int(matches.partners[at])]})"
-        for at in np.flatnonzero(matches.mismatched)
+        for at in np.flatnonzero(matches.mismatched).tolist()
     ]
     if len(odd) > MAX_MISMATCHED_SHARE * len(names):
         raise InputError(

@@ -1,32 +1,28 @@
 """From labelled data to a signature."""
 
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-import numpy as np
-
-from scorer.arrays import Floats, Indices
-from scorer.errors import InputError, UsageError, some
+from scorer.arrays import Floats
+from scorer.errors import InputError, some
 from scorer.inputs import ChipInput
 from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
 from scorer.readers import FilePath
 from scorer.signature import Signature
 from scorer.version import __version__
-from sigfmt import fingerprinting, pairs
+from sigfmt import fingerprinting
 from sigfmt.assembly import About, Performance, Platform, Training, assemble
 from sigfmt.cohort import DataOptions
-from sigfmt.comparison import counterpart
 from sigfmt.extra import one_blas_thread
 from sigfmt.folds import checked_seed
 from sigfmt.freezing import freeze
 from sigfmt.learners import learner_for
-from sigfmt.learning import Plan, Residuals, learn
-from sigfmt.maps import read_panel
+from sigfmt.learning import Plan, learn
 from sigfmt.metrics import metrics
+from sigfmt.offering import offered_features, paired_residuals
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import Stage
 from sigfmt.study import LabelOptions, labelled_cohort
@@ -81,12 +77,11 @@ def train(
         normalised = cohort.protocol.fit(cohort.raw)
         values = normalised.matrix()
         normalised = normalised.settled(values)
-        offered = (
-            np.arange(normalised.width) if panel is None else read_panel(panel, normalised.features)
-        )
+        counts = cohort.input.scale == "counts"
+        offered = offered_features(normalised, values, truth, panel, counts=counts)
         residuals = None
         if paired is not None:
-            offered, residuals = _residuals(
+            offered, residuals = paired_residuals(
                 normalised, offered, paired, {"scale": paired_scale, "normalize": paired_normalize}
             )
         whole = len(offered) == normalised.width
@@ -125,23 +120,6 @@ def train(
         ),
         Performance(design, metrics(selection.held_out, truth)),
     )
-
-
-def _residuals(
-    normalised: Stage, offered: Indices, paired: Any, options: DataOptions
-) -> tuple[Indices, Residuals]:
-    """The offered features that the second platform has too, and what differs between the two."""
-    try:
-        rows, columns, second = counterpart(normalised, paired, options)
-    except UsageError as error:
-        error.message = re.sub(r"--(?=scale|normalize)", "--paired-", error.message)
-        raise
-    first = normalised.matrix(columns)[rows]
-    sound = pairs.sound_pairs(first, second, [normalised.names[at] for at in rows])
-    kept = np.isin(columns, offered)
-    values = pairs.differences(first[sound], second[sound]).residuals[:, kept]
-    log.info("Preferring weights that transfer, from %d pairs and %d features.", *values.shape)
-    return columns[kept], Residuals(rows[sound], values - values.mean(axis=0))
 
 
 def _announce_refusals(pipeline: Pipeline, raw: Stage) -> None:

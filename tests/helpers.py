@@ -99,4 +99,5 @@ def forged(signature, path: Path, edit=None, **replaced) -> Path:
         manifest["arrays"][name] = manifest["arrays"].get(name, {}) | describe(array)
     if edit:
         edit(manifest)
-    return write_raw(path, json.dumps(manifest).encode(), arrays)
+    listed = {name: array for name, array in arrays.items() if name in manifest["arrays"]}
+    return write_raw(path, json.dumps(manifest).encode(), listed)

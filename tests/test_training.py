@@ -217,3 +217,10 @@ def test_the_whole_leukaemia_table():
     labels = read_sheet(shared("cohorts/leukaemia_all/samples.tsv"))
     results = train(data, labels[::2], target="bcr_abl").score_files(data)
     assert np.mean(results.call[1::2] == labels["bcr_abl"][1::2]) > 0.8
+
+
+def test_genes_with_few_counts_get_no_weight():
+    counts, labels = made_up("counts", features=300)
+    counts["Gene299"] = np.where(labels["state"] == "ill", 6, 0)
+    assert "Gene299" not in train(counts, labels, scale="counts").features
+    assert "Gene299" in train(counts, labels, scale="counts", panel=counts.columns).features

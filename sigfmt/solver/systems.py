@@ -55,9 +55,9 @@ class Wide:
 
     def times(self, fits: Indices, step: Floats) -> Floats:
         root = self.both[fits, :, : self.rank]
-        return (root @ (step[:, None] @ root).transpose(0, 2, 1))[..., 0] + self.diagonal[
-            fits
-        ] * step
+        product: Floats = (root @ (step[:, None] @ root).transpose(0, 2, 1))[..., 0]
+        product += self.diagonal[fits] * step
+        return product
 
     def solve(self, fits: Indices, free: Mask, right: Floats, excess: Floats) -> Floats:
         scale = free / np.sqrt(self.diagonal[fits])
