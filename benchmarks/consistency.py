@@ -13,10 +13,6 @@ from benchmarks.harness import markdown
 DRAWS = {"rma": 300, "vsn-rma": 60}
 
 
-def percent(estimate):
-    return f"{estimate.value:.1%} ({estimate.low:.1%} to {estimate.high:.1%})" if estimate else ""
-
-
 def measure(_scratch):
     files, layout, labels = cohort()
     rows = []
@@ -25,6 +21,6 @@ def measure(_scratch):
             options = {"layout": layout, "normalize": normalize, "method": method, "draws": draws}
             result = sigfmt.consistency(files, labels, **options)
             both = (result.by_value, result.by_reference)
-            cells = [f"{percent(one.share)}, kappa {one.kappa:.2f}" if one else "" for one in both]
-            rows.append([normalize, method, draws, *cells, percent(result.gain)])
+            cells = [f"{one.share}, kappa {one.kappa:.2f}" if one else "" for one in both]
+            rows.append([normalize, method, draws, *cells, result.gain or ""])
     return markdown(["Protocol", "Learner", "Draws", "By value", "By reference", "Gain"], rows)

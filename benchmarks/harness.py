@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).parents[1]
 ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "R_THREADS": "1"}
+PATIENCE = 240  # seconds for one process
 SIGSCORE = [sys.executable, "-m", "scorer"]
 SIGFMT = [sys.executable, "-m", "sigfmt"]
 
@@ -43,10 +44,15 @@ class Unavailable(Exception):
 class Cost(NamedTuple):
     seconds: float
     megabytes: float | None = None
+    stopped: bool = False
 
     def __str__(self):
         time = f"{self.seconds:.3g} s" if self.seconds >= 0.1 else f"{1000 * self.seconds:.3g} ms"
-        return time + (f", {self.megabytes:.0f} MB" if self.megabytes else "")
+        return (
+            "stopped at " * self.stopped
+            + time
+            + (f", {self.megabytes:.0f} MB" if self.megabytes else "")
+        )
 
 
 def shared(name):
@@ -63,7 +69,9 @@ def machine():
 
 
 def output_of(arguments):
-    done = subprocess.run(list(map(str, arguments)), env=ONE_THREAD, capture_output=True, text=True)
+    done = subprocess.run(
+        list(map(str, arguments)), env=ONE_THREAD, capture_output=True, text=True, timeout=PATIENCE
+    )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return done.stdout
@@ -106,7 +114,10 @@ def time_r_call(packages, setup, call, repeats=3):
     if not has_r(*packages):
         return None
     timed = f"cat('\\n', median(replicate({repeats}, system.time({{{call}}})[['elapsed']])))"
-    return Cost(float(output_of(r_script(packages, f"{setup}; {timed}")).split()[-1]))
+    try:
+        return Cost(float(output_of(r_script(packages, f"{setup}; {timed}")).split()[-1]))
+    except subprocess.TimeoutExpired:
+        return Cost(PATIENCE / repeats, stopped=True)
 
 
 def markdown(header, rows):
@@ -119,7 +130,12 @@ def comparison(peer, rows):
     return markdown(
         ["Job", "sigfmt", peer, "Times as fast"],
         [
-            [job, ours, theirs or "", f"{theirs.seconds / ours.seconds:.1f}" if theirs else ""]
+            [
+                job,
+                ours,
+                theirs or "",
+                f"{'over ' * theirs.stopped}{theirs.seconds / ours.seconds:.1f}" if theirs else "",
+            ]
             for job, ours, theirs in rows
         ],
     )

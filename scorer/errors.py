@@ -29,7 +29,7 @@ class SigError(Exception):
         return f"{self.file}: {self.message}" if self.file else self.message
 
 
-class UsageError(SigError):
+class UsageError(SigError, ValueError):
     """Options that are missing, or that do not fit together."""
 
     exit_code = Exit.USAGE
@@ -41,7 +41,7 @@ class SignatureError(SigError):
     exit_code = Exit.SIGNATURE
 
 
-class InputError(SigError):
+class InputError(SigError, ValueError):
     """Data or labels that cannot be used."""
 
     exit_code = Exit.INPUT
@@ -65,5 +65,7 @@ def blame(file: object) -> Iterator[None]:
 
 def some(names: Sequence[str], most: int = 5) -> str:
     """List the first few names for a message."""
-    shown = ", ".join(name[:60] for name in names[:most])
+    shown = ", ".join(
+        name if len(name) <= 60 else f"{name[:20]}...{name[-37:]}" for name in names[:most]
+    )
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

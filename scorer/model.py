@@ -9,6 +9,7 @@ import numpy as np
 from scorer.arrays import Floats, Indices
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
+from scorer.covariates import Covariate
 from scorer.errors import SignatureError
 
 ZERO_SUM_TOLERANCE = 1e-12
@@ -28,6 +29,9 @@ class Model:
     classes: tuple[str, ...]
     zero_sum: bool
     slope: float = 1.0  # what calibration stretches the weighted sums by
+    covariates: tuple[Covariate, ...] = ()
+    times: tuple[float, ...] = ()
+    baseline: tuple[float, ...] = ()  # the survival to each time, for a score of 0
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, outputs: int) -> Self:
@@ -42,15 +46,24 @@ class Model:
             "identity": several or (len(offsets) == 1 and len(classes) in (0, 2)),
             "logistic": (len(offsets), len(classes)) == (1, 2),
             "softmax": several,
+            "log_hazard": (len(offsets), len(classes)) == (1, 0),
         }
         require(fits[entry["link"]], "the numbers of scores and classes suit the link")
+        times, baseline = tuple(entry["times"]), tuple(entry["baseline"])
+        timed = len(times) == len(baseline) and (not times or entry["link"] == "log_hazard")
+        require(timed, "only a log hazard has times, each with a baseline survival")
+        covariates = tuple(Covariate.read(one, len(offsets)) for one in entry["covariates"])
+        link, zero_sum, slope = entry["link"], entry["zero_sum"], entry["slope"]
         return cls(
-            positions, weights, offsets, entry["link"], classes, entry["zero_sum"], entry["slope"]
+            positions, weights, offsets, link, classes, zero_sum, slope, covariates, times, baseline
         )
 
     @property
-    def probability_classes(self) -> tuple[str, ...]:
-        return self.classes if self.link in ("logistic", "softmax") else ()
+    def chances(self) -> dict[str, str]:
+        """What has a probability, a class or a time, and its column in the results."""
+        classes = self.classes if self.link in ("logistic", "softmax") else ()
+        times = [f"{time:.15g}" for time in self.times]
+        return {name: f"prob_{name}" for name in classes} | {time: f"surv_{time}" for time in times}
 
     @property
     def score_names(self) -> tuple[str, ...]:
@@ -58,7 +71,8 @@ class Model:
         return tuple(f"score_{name}" for name in self.classes) if several else ("score",)
 
     def scores(self, normalised: Floats) -> Floats:
-        """Samples x scores. Not a matrix product, whose rounding depends on the batch."""
+        """Samples x scores. Covariates are not yet in them."""
+        # The rounding of a matrix product would depend on the batch.
         values = normalised.take(self.positions, axis=1)
         with np.errstate(all="ignore"):
             sums = np.stack([(values * row).sum(axis=1) for row in self.weights], axis=1)
@@ -66,9 +80,10 @@ class Model:
         return scores
 
     def probabilities(self, scores: Floats) -> Floats:
-        """Samples x `probability_classes`."""
-        if not self.probability_classes:
-            return scores[:, :0]
+        """Samples x `chances`."""
+        if self.link in ("identity", "log_hazard"):
+            survival: Floats = np.array(self.baseline) ** np.exp(np.minimum(scores[:, :1], 700))
+            return survival
         logits = np.hstack([np.zeros_like(scores), scores]) if self.link == "logistic" else scores
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)

@@ -11,6 +11,7 @@ from scorer.arrays import Floats, Indices, Mask
 from scorer.checks import Checks, negative_counts
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
+from scorer.covariates import Clinical, contribution
 from scorer.errors import some
 from scorer.fingerprint import Fingerprint
 from scorer.gaps import Gaps
@@ -79,13 +80,19 @@ class Pipeline:
         lanes: Sequence[Lane] = (),
         *,
         vouched: bool = False,
+        clinical: Sequence[Clinical] = (),
     ) -> list[Result]:
-        """The results of samples x inputs. `vouched` is whether the user asserts the platform."""
+        """The results of samples x inputs. `vouched` is whether the user asserts the platform.
+
+        Without `clinical`, covariates add nothing, as for an average patient.
+        """
         size = max(1, BLOCK_VALUES // len(self.input))
         results = []
         for start in range(0, len(names), size):
             block = slice(start, start + size)
-            results += self._run_block(values[block], names[block], digest, lanes[block], vouched)
+            results += self._run_block(
+                values[block], names[block], digest, lanes[block], vouched, clinical[block]
+            )
         return results
 
     def _run_block(
@@ -95,12 +102,17 @@ class Pipeline:
         digest: str,
         lanes: Sequence[Lane],
         vouched: bool,
+        clinical: Sequence[Clinical],
     ) -> list[Result]:
         errors = negative_counts(values, self.input)
         values, filled = self._filled(values)
         doubts = self.checks.doubts(values, self.input, self.required, lanes)
         normalised = apply_steps(self.steps, values)
         scores = self.model.scores(normalised)
+        for row, facts in enumerate(clinical if self.model.covariates else ()):
+            if isinstance(added := contribution(self.model.covariates, facts), Reason):
+                doubts.setdefault(row, added)
+            scores[row] += np.nan if isinstance(added, Reason) else added
         scored = np.all(np.isfinite(scores), axis=1)
         scores[~scored] = 0
         calls = self.decision.decide(scores)
@@ -122,7 +134,7 @@ class Pipeline:
                 reason = f"{doubt}; {note}" if note else str(doubt)
                 results.append(Result(name, NO_CALL, digest, scores=own, reason=reason))
             else:
-                chances = dict(zip(self.model.probability_classes, probabilities[row], strict=True))
+                chances = dict(zip(self.model.chances, probabilities[row], strict=True))
                 results.append(Result(name, OK, digest, calls[row], own, chances, note or None))
         return results
 

@@ -47,7 +47,7 @@ class Results(Sequence[Result]):
 
     rows: tuple[Result, ...]
     score_names: tuple[str, ...]
-    classes: tuple[str, ...]  # those that have a probability
+    chances: Mapping[str, str]  # the classes or times that have a probability, and their columns
     asserted: Mapping[str, str]  # what the user vouched for, and the scorer could not check
 
     def __len__(self) -> int:
@@ -87,7 +87,7 @@ class Results(Sequence[Result]):
     def probabilities(self) -> dict[str, Floats]:
         return {
             name: np.array([row.probabilities.get(name) for row in self.rows], dtype=float)
-            for name in self.classes
+            for name in self.chances
         }
 
     def records(self) -> Iterator[dict[str, Any]]:
@@ -99,7 +99,7 @@ class Results(Sequence[Result]):
                 "status": row.status,
                 "call": row.call,
                 **dict(zip_longest(self.score_names, row.scores)),
-                **{f"prob_{name}": row.probabilities.get(name) for name in self.classes},
+                **{column: row.probabilities.get(name) for name, column in self.chances.items()},
                 "reason": row.reason,
                 "signature": row.signature,
                 **({"asserted": asserted} if asserted else {}),

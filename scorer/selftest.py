@@ -36,9 +36,11 @@ class SelfTest:
     cases: tuple[Json, ...]
 
     @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
+    def read(cls, entry: Json, store: ArrayStore, pipeline: Pipeline) -> Self:
+        inputs, covariates = len(pipeline.input), len(pipeline.model.covariates)
         for case in entry["cases"]:
             require(all(at < inputs for at in case["missing"]), "self-tests omit known inputs")
+            require(len(case["covariates"]) == covariates, "self-tests give every covariate")
         levels = store.take(entry["levels"], "uint8", inputs)
         return cls(levels, entry["base"], entry["spacing"], tuple(entry["cases"]))
 
@@ -50,7 +52,9 @@ class SelfTest:
             if pipeline.input.scale not in LOG2_PER_UNIT:
                 values = np.exp2(values)
         values[np.array(case["missing"], dtype=np.intp)] = np.nan
-        (result,) = pipeline.run(values[None, :], ["self-test"], "", vouched=True)
+        (result,) = pipeline.run(
+            values[None, :], ["self-test"], "", vouched=True, clinical=[case["covariates"]]
+        )
         return {
             "status": result.status,
             "call": result.call,

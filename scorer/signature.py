@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from scorer.checks import negative_counts
 from scorer.container import hdf5, manifest
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
+from scorer.covariates import Clinical, clinical_table
 from scorer.errors import InputError, SignatureError, UsageError, blame, some
 from scorer.identifiers import loose
 from scorer.parallel import in_parallel
@@ -52,7 +53,7 @@ class Signature:
         self._manifest = manifest.parse(manifest_bytes)
         store = ArrayStore(self._manifest["arrays"], self.arrays)
         self.pipeline = Pipeline.read(self._manifest, store)
-        self.self_test = SelfTest.read(self._manifest["self_test"], store, len(self.pipeline.input))
+        self.self_test = SelfTest.read(self._manifest["self_test"], store, self.pipeline)
         if curve := (self._manifest["training"] or {}).get("curve"):
             store.floats(curve, None, 3)
         require(not store.unused, f"every array is used, unlike {some(sorted(store.unused))}")
@@ -88,10 +89,14 @@ class Signature:
         samples: Iterable[object] | None = None,
         scale: str | None = None,
         platform: str | None = None,
+        covariates: Any = None,
     ) -> Results:
         """Score a samples x features matrix with its IDs, or a DataFrame alone."""
         asserted = self._assertions(scale, platform)
-        return self._results(self._score(as_samples(values, features, samples), asserted), asserted)
+        clinical = clinical_table(self.pipeline.model.covariates, covariates)
+        return self._results(
+            self._score(as_samples(values, features, samples), asserted, clinical), asserted
+        )
 
     def score_files(
         self,
@@ -99,14 +104,16 @@ class Signature:
         *,
         scale: str | None = None,
         platform: str | None = None,
+        covariates: Any = None,
     ) -> Results:
         """Score raw files. One that cannot be used gets an `error` row under its own name."""
         asserted = self._assertions(scale, platform)
+        clinical = clinical_table(self.pipeline.model.covariates, covariates)
 
         def score_file(path: Path) -> list[Result]:
             try:
                 with blame(path):
-                    return self._score(self._read(path), asserted, f"{path}: ")
+                    return self._score(self._read(path), asserted, clinical, f"{path}: ")
             except InputError as error:
                 return [Result.failed(str(path), self.digest, Reason(error.code, str(error)))]
 
@@ -150,10 +157,21 @@ class Signature:
         return source.select(samples, self.pipeline.required)
 
     def _score(
-        self, samples: Samples, asserted: Mapping[str, str], origin: str = ""
+        self,
+        samples: Samples,
+        asserted: Mapping[str, str],
+        clinical: Callable[[str], Clinical],
+        origin: str = "",
     ) -> list[Result]:
         values, vouched = self.line_up(samples, asserted.get("scale")), "platform" in asserted
-        rows = self.pipeline.run(values, samples.names, self.digest, samples.lanes, vouched=vouched)
+        rows = self.pipeline.run(
+            values,
+            samples.names,
+            self.digest,
+            samples.lanes,
+            vouched=vouched,
+            clinical=list(map(clinical, samples.names)),
+        )
         for at, (code, detail) in samples.faults.items():
             rows[at] = Result.failed(samples.names[at], self.digest, Reason(code, origin + detail))
         return rows
@@ -184,4 +202,4 @@ class Signature:
 
     def _results(self, rows: Iterable[Result], asserted: Mapping[str, str]) -> Results:
         model = self.pipeline.model
-        return Results(tuple(rows), model.score_names, model.probability_classes, asserted)
+        return Results(tuple(rows), model.score_names, model.chances, asserted)

@@ -25,6 +25,9 @@ def summary(signature: Signature) -> list[str]:
         "Model": f"{len(model.positions)} features, {model.link} link, "
         + ("zero-sum" if model.zero_sum else "not zero-sum, so not shift-invariant"),
         "High score": model.classes[-1] if len(model.classes) == 2 else None,
+        "Covariates": ", ".join(covariate.name for covariate in model.covariates),
+        "Survival to": ", ".join(f"{time:g}" for time in model.times),
+        "Origin": manifest["origin"] and "; ".join(filter(None, manifest["origin"].values())),
         "Calls": _zones(pipeline.decision),
         "Training": manifest["training"] and _training(manifest["training"]),
         "Gaps": pipeline.gaps and f"up to {pipeline.gaps.max_missing} missing values are filled",

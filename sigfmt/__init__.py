@@ -4,24 +4,49 @@ signature = sigfmt.train("cohort.tsv", "labels.tsv", target="bcr_abl", scale="lo
 sigfmt.write(signature, "bcr_abl.sig.h5")
 """
 
+from typing import TYPE_CHECKING
+
+from scorer.startup import on_demand
 from scorer.version import __version__
-from sigfmt.assembly import About
-from sigfmt.calibration import calibrate
-from sigfmt.comparison import Comparison, compare
-from sigfmt.experiment import Consistency, consistency
-from sigfmt.path import ZeroSumPath, zero_sum_path
-from sigfmt.training import train
-from sigfmt.writer import write
+
+if TYPE_CHECKING:
+    from sigfmt.assembly import About
+    from sigfmt.calibration import calibrate
+    from sigfmt.comparison import Comparison, compare
+    from sigfmt.estimators import ZeroSumClassifier, ZeroSumCox, ZeroSumRegressor
+    from sigfmt.evaluation import Evaluation, evaluate
+    from sigfmt.experiment import Consistency, consistency
+    from sigfmt.path import ZeroSumPath, zero_sum_path
+    from sigfmt.training import train
+    from sigfmt.writer import write
+else:
+    __getattr__ = on_demand(
+        __name__,
+        assembly="About",
+        calibration="calibrate",
+        comparison="Comparison compare",
+        estimators="ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
+        evaluation="Evaluation evaluate",
+        experiment="Consistency consistency",
+        path="ZeroSumPath zero_sum_path",
+        training="train",
+        writer="write",
+    )
 
 __all__ = [
     "About",
     "Comparison",
     "Consistency",
+    "Evaluation",
+    "ZeroSumClassifier",
+    "ZeroSumCox",
     "ZeroSumPath",
+    "ZeroSumRegressor",
     "__version__",
     "calibrate",
     "compare",
     "consistency",
+    "evaluate",
     "train",
     "write",
     "zero_sum_path",

@@ -39,6 +39,10 @@ class Platform:
     name: str | None = None
     id_namespace: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.name is not None and not self.name.strip():
+            raise UsageError("bad_platform", "--platform is empty; give a name")
+
 
 @dataclass(frozen=True)
 class Training:
@@ -48,6 +52,7 @@ class Training:
     samples: int
     features: int
     class_sizes: dict[str, int]
+    class_shares: dict[str, float]
     settings: dict[str, float]
     curve: Floats | None  # candidates x (setting, held-out loss, its standard error)
     seed: int
@@ -68,15 +73,24 @@ class Calibration:
     offset_errors: tuple[float, ...]
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Of weights that were not trained here."""
+
+    source: str
+    adjustment: str | None  # what was done to them
+
+
 def assemble(
     pipeline: Pipeline,
     self_test: SelfTest,
     about: About,
     platform: Platform,
-    training: Training | None,
-    performance: Performance | None,
+    training: Training | None = None,
+    performance: Performance | None = None,
     calibration: Calibration | None = None,
     parent: str | None = None,
+    origin: Origin | None = None,
 ) -> Signature:
     arrays: dict[str, NDArray[Any]] = {}
     parts = {
@@ -85,6 +99,7 @@ def assemble(
         **{field.name: getattr(pipeline, field.name) for field in fields(pipeline)},
         "training": training,
         "performance": performance,
+        "origin": origin,
         "calibration": calibration,
         "parent": parent,
         "self_test": self_test,

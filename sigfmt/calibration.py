@@ -1,6 +1,7 @@
 """Carries a signature to another platform: the same weights, with a new offset and new input."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -15,13 +16,15 @@ from scorer.readers import FilePath
 from scorer.signature import Signature, load
 from scorer.steps import carried
 from sigfmt import fingerprinting, references
-from sigfmt.assembly import About, Calibration, Performance, Platform, Training, assemble
+from sigfmt.assembly import About, Calibration, Origin, Performance, Platform, Training, assemble
 from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
 from sigfmt.extra import one_blas_thread
 from sigfmt.freezing import freeze
+from sigfmt.limits import failed_assays
+from sigfmt.pairing import MIN_SAMPLES
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import Stage
-from sigfmt.study import labels_for
+from sigfmt.study import LabelOptions, read_facts
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ def calibrate(
     bridge_scale: str | None = None,
     labels: Any = None,
     target: str | None = None,
+    event: Any = None,
     id_column: str | None = None,
     assume_same_case_mix: bool = False,
     id_namespace: str | None = None,
@@ -57,25 +61,36 @@ def calibrate(
     if bridge is not None:
         reference = references.Bridge(parent, bridge, bridge_scale)
     elif labels is not None:
-        reference = references.Labels(
-            parent, labels_for(data, given, labels, target, id_column, options)
+        meaning = LabelOptions(
+            target,
+            id_column,
+            event=event,
+            covariates=[one.name for one in pipeline.model.covariates],
         )
+        reference = references.Labels(parent, read_facts(data, given, labels, meaning, options))
     else:
         reference = references.CaseMix(parent, given)
     cohort = gather(given, reference.ids, options, known=pipeline.features, prefer_complete=False)
+    offered = len(cohort.raw)
 
     with one_blas_thread():
+        # A failed assay would pull the offset, and widen the fingerprint until anything passed.
+        cohort = _without(cohort, failed_assays(cohort.raw, cohort.input))
         normalised = cohort.protocol.fit(cohort.raw)
         shared = _shared_features(parent, normalised)
-        model = _moved(pipeline.model, shared)
-        values = normalised.matrix()
-        usable = _fully_measured(cohort, normalised, model)
-        raw = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
-        fit = reference.fit(
-            [cohort.matched[at] for at in usable], raw[usable], shared.of(values[usable])
+        model, values = _moved(pipeline.model, shared), normalised.matrix()
+        unusable = _incomplete(cohort, normalised, model) | fingerprinting.strangers(
+            values[:, shared.new]
         )
+        usable = [at for at in range(len(values)) if at not in unusable]
+        cohort, values = _without(cohort, unusable), values[usable]
+        raw = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
+        fit = reference.fit(cohort.matched, raw, shared.of(values))
         model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
         paired = reference.normalised(cohort.matched)
+        # A swapped pair does less harm to a profile than coming from too few patients does.
+        if fit.sound is not None and paired is not None and fit.sound.sum() >= MIN_SAMPLES:
+            values, paired = values[fit.sound], paired[fit.sound]
         fingerprint = _child_fingerprint(parent, values, shared, model, paired)
         if max_missing is None:
             max_missing = (
@@ -98,8 +113,9 @@ def calibrate(
         Performance(f"leave-one-out on the calibration's {reference.basis}", fit.metrics)
         if fit.metrics
         else None,
-        Calibration(reference.basis, fit.samples, len(values) - fit.samples, errors),
+        Calibration(reference.basis, fit.samples, offered - fit.samples, errors),
         parent.digest,
+        manifest["origin"] and Origin(**manifest["origin"]),
     )
 
 
@@ -126,17 +142,26 @@ def _moved(model: Model, shared: references.Shared) -> Model:
     return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))
 
 
-def _fully_measured(cohort: Cohort, normalised: Stage, model: Model) -> list[int]:
-    usable = []
-    for at, name in enumerate(normalised.names):
-        if (
-            cohort.gaps is not None
-            and carried(normalised.steps, cohort.gaps[at])[model.positions].any()
-        ):
-            log.info("Left out %s, which lacks a weighted feature.", name)
-        else:
-            usable.append(at)
-    return usable
+def _without(cohort: Cohort, reasons: Mapping[int, str]) -> Cohort:
+    for at, reason in reasons.items():
+        log.warning("Left out %s: %s.", cohort.raw.names[at], reason)
+    kept = [at for at in range(len(cohort.raw)) if at not in reasons]
+    references.require_samples(len(kept), MIN_SAMPLES, "sound samples")
+    gaps = None if cohort.gaps is None else cohort.gaps[kept]
+    return replace(
+        cohort, raw=cohort.raw.subset(kept), matched=[cohort.matched[at] for at in kept], gaps=gaps
+    )
+
+
+def _incomplete(cohort: Cohort, normalised: Stage, model: Model) -> dict[int, str]:
+    guessed = (
+        carried(normalised.steps, row) for row in (() if cohort.gaps is None else cohort.gaps)
+    )
+    return {
+        at: "it lacks a weighted feature"
+        for at, row in enumerate(guessed)
+        if row[model.positions].any()
+    }
 
 
 def _child_fingerprint(

@@ -105,6 +105,8 @@ def gather(
             ids = cohort.input.features
         require_usable(cohort.raw, cohort.input, signed=cohort.protocol.takes_negatives)
     if (gene_map := options.get("gene_map")) is None:
+        if options.get("map_rule") or options.get("map_column"):
+            raise UsageError("unused_option", "--map-rule and --map-column need --map")
         return cohort
     amounts = isinstance(cohort.input, TableInput) and cohort.input.scale not in LOG2_PER_UNIT
     rule = options.get("map_rule") or ("sum" if amounts else "mean")

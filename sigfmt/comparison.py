@@ -8,6 +8,7 @@ import numpy as np
 from scorer.arrays import Floats, Indices
 from scorer.errors import InputError
 from scorer.identifiers import explain_mismatch, match
+from scorer.readers import read_samples
 from sigfmt import pairs
 from sigfmt.cohort import DataOptions, files_or_samples, gather, sample_ids
 from sigfmt.extra import one_blas_thread
@@ -63,7 +64,7 @@ def compare(
     first: Any,
     second: Any,
     *,
-    scale: str = "log2",
+    scale: str | None = None,
     second_scale: str | None = None,
     normalize: str | None = None,
     second_normalize: str | None = None,
@@ -73,6 +74,8 @@ def compare(
     if second_scale in (None, scale):
         second_normalize = second_normalize or normalize
     given = files_or_samples(first, {})
+    if scale is None and not (isinstance(given, list) and read_samples(given[0]).scale):
+        scale = "log2"
     ours = gather(given, sample_ids(given, ()), {"scale": scale, "normalize": normalize})
     with one_blas_thread():
         left = ours.protocol.fit(ours.raw)

@@ -11,15 +11,19 @@ import numpy as np
 from scorer.arrays import Floats, Indices, Mask
 from scorer.errors import InputError
 from scorer.model import Model
-from sigfmt.folds import equal_shares, fold_masks
+from sigfmt import curves
+from sigfmt.folds import fold_masks, shares_of
 from sigfmt.learners.base import Candidate, Learner
 from sigfmt.metrics import predicted_classes
 from sigfmt.solver.losses import LOSSES
 from sigfmt.target import Target
 
-# A curve has clearly turned once it is this far above a minimum that lies this far back.
-TURNED_RATIO = 1.1
-TURNED_CANDIDATES = 10
+
+@dataclass(frozen=True)
+class Tuning:
+    setting: float | None = None  # or else it is chosen
+    rule: str = "min"
+    max_features: int | None = None
 
 
 @dataclass(frozen=True)
@@ -40,43 +44,48 @@ def select(
     values: Floats,
     target: Target,
     folds: Indices,
-    setting: float | None,
+    tuning: Tuning,
     *,
     nested: bool = True,
-    max_features: int | None = None,
 ) -> Selection:
     """Unless `nested`, the held-out scores have had a say in the choice, and so flatter it."""
-    masks, scorer_of = _fits(folds, nested=nested and learner.tuned and setting is None)
-    shares, samples = equal_shares(masks), np.arange(len(folds))
+    masks, scorer_of = _fits(folds, nested=nested and learner.tuned and tuning.setting is None)
+    shares, samples = shares_of(masks, target), np.arange(len(folds))
     choosers = shares[: len(scorer_of)]
-    candidates, curve, mean_losses = [], [], []
-    for candidate in learner.candidates(values, target, shares, setting):
-        scores = candidate.scores[scorer_of, samples]
-        losses = _losses(learner, target, scores, choosers)
-        allowed = candidate.sizes[: len(choosers)] <= (max_features or np.inf)
+    candidates, means, errors = [], [], []
+    for candidate in learner.candidates(values, target, shares, tuning.setting):
+        allowed = candidate.sizes[: len(choosers)] <= (tuning.max_features or np.inf)
         if not allowed.any():
             break
+        scores = candidate.scores[scorer_of, samples]
         drift = None if candidate.drift is None else candidate.drift[folds + 1, samples]
         candidates.append(replace(candidate, scores=scores[0].copy(), drift=drift))
-        curve.append((candidate.setting, losses[0] @ choosers[0], _standard_error(losses[0])))
-        mean_losses.append(np.where(allowed, (losses * choosers).sum(axis=1), np.inf))
+        mean, error = curves.mean_and_error(_losses(learner, target, scores, choosers), choosers)
+        means.append(np.where(allowed, mean, np.inf))
+        errors.append(error)
         # Counts of errors are too coarse to show a turn.
-        if not learner.by_errors and _turned(np.array(mean_losses)):
+        if not learner.by_errors and curves.turned(np.array(means), np.array(errors)):
             break
-    if not any(np.isfinite(losses[0]) for losses in mean_losses):
+    if not any(np.isfinite(mean[0]) for mean in means):
         raise InputError(
             "too_many_features",
-            f"this lambda leaves over {max_features} features; raise or omit it",
+            f"every model has over {tuning.max_features} features; raise --lambda or --alpha",
         )
 
-    best = np.argmin(mean_losses, axis=0)
+    best = curves.chosen(np.array(means), np.array(errors), tuning.rule)
+    curve = np.array(
+        [
+            (one.setting, mean[0], error[0])
+            for one, mean, error in zip(candidates, means, errors, strict=True)
+        ]
+    )
     chosen: Candidate = candidates[best[0]]
     held_out = np.array([one.scores for one in candidates])[
         best[folds + 1] if len(best) > 1 else best[0], samples
     ]
-    gain = (
-        _null_losses(learner, target, shares, folds)
-        - _losses(learner, target, chosen.scores[None], choosers[:1])[0]
+    least = _losses(learner, target, candidates[curve[:, 1].argmin()].scores[None], choosers[:1])[0]
+    gain, gain_error = curves.mean_and_error(
+        _null_losses(learner, target, shares, folds) - least, choosers[0]
     )
     offsets = tuple(chosen.offsets.tolist())
     return Selection(
@@ -84,11 +93,11 @@ def select(
             chosen.features, chosen.weights, offsets, chosen.link, target.classes, learner.zero_sum
         ),
         {learner.setting: chosen.setting},
-        np.array(curve),
+        curve[np.isfinite(curve[:, 1])],
         loss=float(curve[best[0]][1]),
-        loss_error=curve[best[0]][2],
+        loss_error=float(curve[best[0]][2]),
         held_out=held_out,
-        evidence=float(gain.mean() / max(_standard_error(gain), 1e-300)),
+        evidence=float(gain) / max(float(gain_error), 1e-300),
         drift=0
         if chosen.drift is None
         else float(chosen.drift.mean() / max(chosen.scores.var(axis=0).mean(), 1e-300)),
@@ -128,13 +137,3 @@ def _null_losses(learner: Learner, target: Target, shares: Floats, folds: Indice
     constant = LOSSES[target.family](target.values).null_intercepts(shares)[folds + 1]
     losses: Floats = _losses(learner, target, constant[None], shares[:1])[0]
     return losses
-
-
-def _standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1) / np.sqrt(len(values)))
-
-
-def _turned(curves: Floats) -> bool:
-    since_best = len(curves) - 1 - curves.argmin(axis=0)
-    risen = curves[-1] > TURNED_RATIO * curves.min(axis=0)
-    return bool((risen & (since_best >= TURNED_CANDIDATES)).all())

@@ -17,11 +17,11 @@ from scorer.parallel import in_parallel
 from scorer.steps import apply_steps
 from sigfmt.agreement import Agreement, Estimate, agreement, paired_gain
 from sigfmt.cohort import DataOptions
-from sigfmt.crossvalidation import select
+from sigfmt.crossvalidation import Tuning, select
 from sigfmt.extra import one_blas_thread
 from sigfmt.folds import FOLDS, checked_seed, stratified_folds
 from sigfmt.learners import learner_for
-from sigfmt.study import LabelOptions, labelled_cohort
+from sigfmt.study import LabelOptions, load_study
 from sigfmt.target import Target
 from sigfmt.zones import zones
 
@@ -53,7 +53,8 @@ def consistency(
     **options: Unpack[DataOptions],
 ) -> Consistency:
     """Run the experiment with internal sets of `size`. Data and labels are as for `train`."""
-    cohort, truth = labelled_cohort(data, labels, LabelOptions(target, id_column, family), options)
+    study = load_study(data, labels, LabelOptions(target, id_column, family), options, seed)
+    cohort, truth = study.cohort, study.target
     if not truth.classes:
         raise UsageError("no_classes", "consistency compares calls; give a target of classes")
     learner, decision = learner_for(method, truth), zones(truth.classes, None, None)
@@ -73,7 +74,7 @@ def consistency(
         internal, external = _draw(truth, size, np.random.default_rng([checked_seed(seed), draw]))
         fitted, known = protocol.fit(raw.subset(internal.tolist())), truth.subset(internal)
         folds = stratified_folds(known.values, FOLDS, draw)
-        model = select(learner, fitted.matrix(), known, folds, None, nested=False).model
+        model = select(learner, fitted.matrix(), known, folds, Tuning(), nested=False).model
         versions = [
             protocol.fit(raw.subset([*internal.tolist(), external])).subset([size]).matrix(),
             apply_steps(fitted.steps, raw.subset([external]).matrix()),

@@ -14,6 +14,8 @@ from sigfmt.pairing import MIN_SAMPLES
 # A few weighted features cannot show another platform or a failed assay. These others can.
 WITNESSES = 500
 MIN_WITNESSES = 100
+MIN_FEATURES = 12
+STRANGE = 3.0
 MIN_DETECTED = 0.8
 MAX_WEIGHTED = 1000
 FACTORS = 12
@@ -87,18 +89,31 @@ def fit_fingerprint(
     scrutiny = Scrutiny(("",) * values.shape[1], None, model, decision)
     tolerances = _tolerances(profile, surprises, scores[used], scrutiny, positions)
     return Fingerprint(
-        profile.means,
+        # A mean of a few samples, all 0 but one, would give that one away if it were exact.
+        np.round(profile.means, 1 if len(values) < SELF_SUFFICIENT else 3),
         profile.spreads,
         profile.loadings,
         profile.own_spreads,
         positions=positions,
         tolerances=tolerances,
-        min_features=int(np.clip(-(-len(positions) // 2), 12, MIN_WITNESSES)),
+        min_features=int(np.clip(-(-len(positions) // 2), MIN_FEATURES, MIN_WITNESSES)),
         misfit=misfit,
         contrast=contrast,
         score_means=tuple(scores.mean(axis=0).tolist()),
         score_spreads=tuple(scores.std(axis=0, ddof=1).tolist()),
     )
+
+
+def strangers(values: Floats) -> dict[int, str]:
+    """The samples that lie several times further from the others than those do from each other."""
+    if values.shape[1] < MIN_FEATURES:
+        return {}
+    values = values[:, witnesses(values)]
+    values = values - np.median(values, axis=1, keepdims=True)
+    residuals = values - np.median(values, axis=0)
+    distances = np.abs(residuals - np.median(residuals, axis=1, keepdims=True)).mean(axis=1)
+    far = np.flatnonzero(distances > STRANGE * max(np.median(distances), 0.1))
+    return dict.fromkeys(far.tolist(), "its profile is unlike all others")
 
 
 def deviations(fingerprint: Fingerprint) -> Floats:

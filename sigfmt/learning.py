@@ -1,21 +1,20 @@
 """From normalised values to one model, with whatever the author asks of its panel of features."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from scorer.arrays import Floats, Indices
 from scorer.errors import UsageError
 from scorer.parallel import in_parallel
-from sigfmt.crossvalidation import Selection, select
-from sigfmt.folds import FOLDS, stratified_folds
+from sigfmt.crossvalidation import Selection, Tuning, select
+from sigfmt.learners import penalised
 from sigfmt.learners.base import Learner
-from sigfmt.learners.penalised import penalised_candidates
 from sigfmt.target import Target
 
 # Where a plan has several stages, each outer fold repeats them all.
 STAGED_OUTER_FOLDS = 5
+MAX_NESTED_FOLDS = 12
 
 # For --paired: the weights tried for the platforms' residual covariance, the share of it that is
 # shrunk to its diagonal, and how many times larger than the plain panel the new one may be.
@@ -39,31 +38,46 @@ class Residuals:
 @dataclass(frozen=True)
 class Plan:
     learner: Learner
-    setting: float | None = None
-    max_features: int | None = None
+    tuning: Tuning
     threshold: float | None = None
     residuals: Residuals | None = None
-    seed: int = 0
+    covariates: int = 0  # how many of the last columns are covariates
 
     def __post_init__(self) -> None:
-        if self.max_features is not None and (self.max_features < 2 or not self.learner.tuned):
+        largest = self.tuning.max_features
+        if largest is not None and (largest < 2 or not self.learner.tuned):
             raise UsageError(
                 "bad_max_features", "--max-features is at least 2, and not for the SVM"
             )
-        if self.residuals is not None and self.learner.penalty is None:
-            raise UsageError("wrong_method", "--paired needs --method zero-sum or lasso")
+        if self.threshold is not None and not 0 <= self.threshold < np.inf:
+            raise UsageError("bad_threshold", "--threshold must be a finite number, at least 0")
 
-
-def learn(plan: Plan, values: Floats, target: Target) -> tuple[Selection, str]:
-    """The model with honest held-out scores, and how those came about."""
-    folds = stratified_folds(target.values, FOLDS, plan.seed)
-    if plan.threshold is None and plan.residuals is None:
-        nested = "nested " if plan.learner.tuned and plan.setting is None else ""
-        selection = select(
-            plan.learner, values, target, folds, plan.setting, max_features=plan.max_features
+    def on(self, columns: Indices) -> "Plan":
+        penalty, residuals = self.learner.penalty, self.residuals
+        learner = self.learner if penalty is None else penalised(penalty.on(columns))
+        return replace(
+            self,
+            learner=learner,
+            residuals=residuals and replace(residuals, values=residuals.values[:, columns]),
         )
-        return selection, f"{nested}{folds.max() + 1}-fold cross-validation"
 
+
+def learn(plan: Plan, values: Floats, target: Target, folds: Indices) -> tuple[Selection, str]:
+    """The model with honest held-out scores, and how those came about."""
+    count, tuned = int(folds.max()) + 1, plan.learner.tuned and plan.tuning.setting is None
+    if (
+        plan.threshold is None
+        and plan.residuals is None
+        and not (tuned and count > MAX_NESTED_FOLDS)
+    ):
+        design = f"{'nested ' * tuned}{count}-fold cross-validation"
+        if tuned and count < 3:
+            raise UsageError(
+                "bad_folds", "nested cross-validation needs 3 folds; give more, or --lambda"
+            )
+        return select(plan.learner, values, target, folds, plan.tuning), design
+    if count < 3:
+        raise UsageError("bad_folds", "nested cross-validation needs 3 folds; give more")
     selection, outer = _staged(plan, values, target, folds), folds % STAGED_OUTER_FOLDS
 
     def held_out(fold: int) -> Floats:
@@ -80,18 +94,14 @@ def learn(plan: Plan, values: Floats, target: Target) -> tuple[Selection, str]:
 
 
 def _staged(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selection:
-    first = _transferable(plan, values, target, folds)
-    if plan.threshold is None:
+    first, features = _transferable(plan, values, target, folds), values.shape[1] - plan.covariates
+    sizes = np.abs(first.model.weights).max(axis=0)[first.model.positions < features]
+    if plan.threshold is None or len(sizes) < 2:
         return first
-    sizes = np.abs(first.model.weights).max(axis=0)
-    kept = first.model.positions[sizes >= plan.threshold]
-    if len(kept) < 2:
-        if len(sizes) < 2:
-            return first
-        # A zero sum needs two features.
-        kept = np.sort(first.model.positions[np.argsort(-sizes)[:2]])
-    residuals = plan.residuals and replace(plan.residuals, values=plan.residuals.values[:, kept])
-    refit = _transferable(replace(plan, residuals=residuals), values[:, kept], target, folds)
+    # A zero sum needs two features.
+    largest = np.flatnonzero(sizes >= min(plan.threshold, np.sort(sizes)[-2]))
+    kept = np.append(first.model.positions[largest], np.arange(features, values.shape[1]))
+    refit = _transferable(plan.on(kept), values[:, kept], target, folds)
     model = replace(refit.model, positions=kept[refit.model.positions])
     # The second round's folds have had a say in its features, so they cannot show a signal.
     settings = refit.settings | {"weight_threshold": plan.threshold}
@@ -100,49 +110,35 @@ def _staged(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selec
 
 def _transferable(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selection:
     """Of the strengths that predict as well as none, the one whose scores drift least."""
-    if plan.residuals is None or plan.learner.penalty is None or len(plan.residuals.samples) < 2:
-        return select(
-            plan.learner,
-            values,
-            target,
-            folds,
-            plan.setting,
-            nested=False,
-            max_features=plan.max_features,
-        )
-    residuals, penalty = plan.residuals, plan.learner.penalty
-    variances = (residuals.values**2).sum(axis=0)
-    variances = (variances + 5 * np.median(variances) / len(residuals.samples)) / (
-        len(residuals.samples) + 5
-    )
-
+    residuals, penalty, tuning = plan.residuals, plan.learner.penalty, plan.tuning
+    if residuals is None or penalty is None or len(residuals.samples) < 2:
+        return select(plan.learner, values, target, folds, tuning, nested=False)
+    squares, count = (residuals.values**2).sum(axis=0), len(residuals.samples)
+    variances = (squares + 5 * np.median(squares) / count) / (count + 5) * (squares > 0)
     # A noisy feature also pays more to enter at all, which keeps the panel small.
     noisiness = np.maximum(np.sqrt(variances / max(np.median(variances), 1e-12)), 0.5)
 
-    def with_strength(strength: float, max_features: int | None) -> Selection:
-        candidates = partial(
-            penalised_candidates,
-            penalty=replace(
-                penalty,
-                l1=penalty.l1 * (noisiness if strength else 1),
-                ridge=strength * SHRINKAGE * variances,
-            ),
-            noise=(residuals.samples, residuals.values, strength * (1 - SHRINKAGE)),
-        )
-        learner = replace(plan.learner, candidates=candidates)
+    def with_strength(strength: float, tuning: Tuning) -> Selection:
+        own = replace(penalty, l1=penalty.l1 * noisiness, ridge=strength * SHRINKAGE * variances)
+        noise = (residuals.samples, residuals.values, strength * (1 - SHRINKAGE))
         chosen = select(
-            learner, values, target, folds, plan.setting, nested=False, max_features=max_features
+            penalised(own if strength else penalty, noise),
+            values,
+            target,
+            folds,
+            tuning,
+            nested=False,
         )
         return replace(chosen, settings=chosen.settings | {"paired_strength": strength})
 
-    plain = with_strength(0, plan.max_features)
-    largest = plan.max_features or (
-        None if plan.setting else max(2, PANEL_GROWTH * len(plain.model.positions))
-    )
-    tried = [with_strength(strength, largest) for strength in STRENGTHS]
+    plain = with_strength(0, tuning)
+    if tuning.max_features is None and tuning.setting is None:
+        size = len(plain.model.positions) - plan.covariates
+        tuning = replace(tuning, max_features=max(2, PANEL_GROWTH * size) + plan.covariates)
+    tried = [with_strength(strength, tuning) for strength in STRENGTHS]
     sound = [
         one
         for one in tried
-        if len(one.model.positions) and one.loss <= plain.loss + plain.loss_error
+        if len(one.model.positions) > plan.covariates and one.loss <= plain.loss + plain.loss_error
     ]
     return replace(min([plain, *sound], key=lambda one: one.drift), evidence=plain.evidence)

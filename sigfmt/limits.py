@@ -59,6 +59,14 @@ def fit_checks(raw: Stage, scale: str, required: Indices, *, signed: bool) -> Ch
     return Checks(*possible_range(scale, signed=signed), min_variety, min_depth, LANE_LIMITS)
 
 
+def failed_assays(raw: Stage, source: Input) -> dict[int, str]:
+    """The samples that the cohort's own limits refuse, and why."""
+    everything = np.arange(len(source))
+    checks = fit_checks(raw, source.scale, everything, signed=True)
+    doubts = raw.each(lambda sample: checks.doubts(sample[None, :], source, everything))
+    return {at: doubt[0].code for at, doubt in enumerate(doubts) if doubt}
+
+
 def _lower_limit(amounts: Floats, share_of_median: float) -> float:
     logs = np.log(np.maximum(amounts, 1e-9))
     middle = np.median(logs)

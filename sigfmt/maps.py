@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from scorer.arrays import Indices
+from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, blame, some
 from scorer.identifiers import explain_mismatch, loose, match
 from scorer.readers import FilePath
 from scorer.readers.delimited import open_table
-from scorer.readers.numbers import is_missing
+from scorer.readers.labels import find_column
+from scorer.readers.numbers import is_missing, is_number
 from scorer.readers.streams import numbered_lines, open_bytes
-from sigfmt.labels import find_column
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +63,37 @@ def read_panel(source: FilePath | Iterable[str], features: Sequence[str]) -> Ind
         )
     log.info("Learning from the %d listed features that the data has.", len(positions))
     return positions
+
+
+def read_factors(source: FilePath | Mapping[str, float] | None, features: Sequence[str]) -> Floats:
+    """Each feature's penalty factor: 1, unless a table of features and factors gives another."""
+    factors = np.ones(len(features))
+    if source is not None:
+        pairs = sorted(
+            read_map(
+                source
+                if isinstance(source, str | os.PathLike)
+                else {k: str(v) for k, v in source.items()},
+                features,
+                None,
+                (),
+            )
+        )
+        found = match([name for name, _ in pairs], features)
+        listed = [
+            (places[0], text) for places, (_, text) in zip(found, pairs, strict=True) if places
+        ]
+        if (
+            not listed
+            or not all(is_number(text) for _, text in listed)
+            or len(dict(pairs)) < len(pairs)
+        ):
+            raise InputError(
+                "bad_penalty_factors", "give a table of the data's features, each with one number"
+            )
+        for at, text in listed:
+            factors[at] = float(text.replace(",", "."))
+    return factors
 
 
 def _read_file(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from scorer.arrays import Floats, Indices, Mask
+from sigfmt.survival import concordance
 from sigfmt.target import Target
 
 
@@ -22,6 +23,8 @@ def predicted_classes(scores: Floats) -> Indices:
 def metrics(scores: Floats, target: Target) -> dict[str, float]:
     """`scores` is samples x scores. A class is predicted where it is the likelier one."""
     score = scores[:, 0]
+    if target.family == "cox":
+        return {"concordance": concordance(score, target.values)}
     if not target.classes:
         error = float(np.mean((score - target.values) ** 2))
         return {"rmse": error**0.5, "r_squared": 1 - error / float(target.values.var())}

@@ -48,7 +48,7 @@ def offered_features(
 
 
 def paired_residuals(
-    normalised: Stage, offered: Indices, paired: Any, options: DataOptions
+    normalised: Stage, offered: Indices, paired: Any, options: DataOptions, covariates: int
 ) -> tuple[Indices, Residuals]:
     """The offered features that the second platform has too, and what differs between the two."""
     try:
@@ -61,4 +61,6 @@ def paired_residuals(
     kept = np.isin(columns, offered)
     values = pairs.differences(first[sound], second[sound]).residuals[:, kept]
     log.info("Preferring weights that transfer, from %d pairs and %d features.", *values.shape)
-    return columns[kept], Residuals(rows[sound], values - values.mean(axis=0))
+    return columns[kept], Residuals(
+        rows[sound], np.pad(values - values.mean(axis=0), ((0, 0), (0, covariates)))
+    )

@@ -49,7 +49,7 @@ def to_scores(raw: Floats, reference: Floats) -> Line:
     return _choose(raw, fit, lambda scores: ((scores - reference) ** 2).sum(axis=1))
 
 
-def to_classes(raw: Floats, classes: Indices, priors: Floats) -> Line:
+def to_classes(raw: Floats, classes: Indices, priors: Floats, known: Floats | float = 0) -> Line:
     """Logistic regression in which each class counts by its prior, however many samples it has."""
     members = np.eye(len(priors))[classes]
     wanted = members * (1 - LABEL_DOUBT) + LABEL_DOUBT / len(priors)
@@ -62,6 +62,7 @@ def to_classes(raw: Floats, classes: Indices, priors: Floats) -> Line:
         logs: Floats = logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
         return logs
 
+    fixed = logits(known + 0 * raw)  # the covariates' part
     # Samples x classes x parameters: an offset a score, then the slope.
     design = np.zeros((*members.shape, raw.shape[1] + 1))
     design[..., :-1], design[..., -1] = logits(np.eye(raw.shape[1])).T, logits(raw - centre)
@@ -73,12 +74,12 @@ def to_classes(raw: Floats, classes: Indices, priors: Floats) -> Line:
 
         def loss(trial: Floats) -> Floats:
             total: Floats = -np.einsum(
-                "fn,nk,fnk->f", shares, wanted, log_chances(np.inner(trial, design))
+                "fn,nk,fnk->f", shares, wanted, log_chances(np.inner(trial, design) + fixed)
             )
             return total
 
         for _ in range(100):
-            chances = np.exp(log_chances(np.inner(parameters, design)))
+            chances = np.exp(log_chances(np.inner(parameters, design) + fixed))
             centred = (design - np.einsum("fnk,nkp->fnp", chances, design)[:, :, None]) * free
             gradient = -np.einsum("fn,nk,fnkp->fp", shares, wanted, centred)
             hessian = np.einsum("fnk,fnkp,fnkq->fpq", shares[..., None] * chances, centred, centred)
@@ -93,8 +94,26 @@ def to_classes(raw: Floats, classes: Indices, priors: Floats) -> Line:
 
     weights = len(raw) * members @ (priors / members.sum(axis=0))
     return _choose(
-        raw, fit, lambda scores: -weights * (wanted * log_chances(logits(scores))).sum(axis=1)
+        raw,
+        fit,
+        lambda scores: -weights * (wanted * log_chances(logits(scores) + fixed)).sum(axis=1),
     )
+
+
+def to_events(raw: Floats, expected: Floats, events: Floats) -> Line:
+    """The offset at which the parent's baseline expects as many events as there were."""
+    centre = raw.mean()
+
+    def fit(masks: Mask, sloped: bool) -> tuple[Floats, Floats]:
+        # The likelihood is smooth and has one parameter left, so a fine grid is enough.
+        slopes = np.geomspace(0.1, 10, 461) if sloped else np.ones(1)
+        scaled = np.clip((raw - centre) * slopes, -200, 200)
+        total = masks @ events[:, None]
+        levels = np.log(total / np.maximum((masks * expected) @ np.exp(scaled), 1e-300))
+        best = (total * levels + (masks * events) @ scaled).argmax(axis=1)
+        return (levels[np.arange(len(masks)), best] - slopes[best] * centre)[:, None], slopes[best]
+
+    return _choose(raw, fit, lambda scores: expected * np.exp(scores[:, 0]) - events * scores[:, 0])
 
 
 def to_mean(raw: Floats, means: Floats) -> Line:
@@ -116,11 +135,12 @@ def _choose(raw: Floats, fit: Fitter, losses: Callable[[Floats], Floats]) -> Lin
         return Line(offsets[0], float(slopes[0]), errors, held_out), losses(held_out)
 
     plain, plain_losses = line(False)
-    if len(raw) < MIN_SLOPE_SAMPLES or plain_losses.mean() < 1e-16:
+    if len(raw) < MIN_SLOPE_SAMPLES or np.abs(plain_losses).mean() < 1e-16:
         return plain
     sloped, sloped_losses = line(True)
     gain = plain_losses - sloped_losses
     needed = max(
-        SLOPE_EVIDENCE * gain.std(ddof=1) / np.sqrt(len(gain)), SLOPE_GAIN * plain_losses.mean()
+        SLOPE_EVIDENCE * gain.std(ddof=1) / np.sqrt(len(gain)),
+        SLOPE_GAIN * abs(plain_losses.mean()),
     )
     return sloped if gain.mean() > needed and sloped.slope > 0 else plain

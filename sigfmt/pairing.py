@@ -8,6 +8,7 @@ from pathlib import PurePath
 from scorer import identifiers
 from scorer.errors import InputError, some
 from scorer.readers import sample_name
+from scorer.readers.labels import sample_key
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ def pair_samples(
     """The wanted ID of each sample that has one, by the sample's position, in order of name."""
     ids = list(wanted)
     names = _told_apart(names, files, ids)
-    found = identifiers.match(ids, names, _key)
+    found = identifiers.match(ids, names, sample_key)
     if twins := [name for name, places in zip(ids, found, strict=True) if len(places) > 1]:
         raise InputError(
             "duplicate_sample", f"several samples have the ID {some(twins)}; keep one of each"
@@ -46,13 +47,6 @@ def pair_samples(
             len(ids) - len(paired),
         )
     return dict(sorted(paired.items(), key=lambda pair: names[pair[0]]))
-
-
-def _key(name: str) -> str:
-    """Labels may name a raw file with its folder and extensions, or have lost leading zeros."""
-
-    name = identifiers.loose(sample_name(name))
-    return name.lstrip("0") if name.isdigit() else name
 
 
 def _told_apart(names: Sequence[str], files: Sequence[object], ids: list[str]) -> list[str]:

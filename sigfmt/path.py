@@ -1,16 +1,20 @@
-"""The zero-sum lasso on plain arrays, over a grid of lambdas."""
+"""The zero-sum elastic net on plain arrays, over a grid of lambdas."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats
 from scorer.errors import InputError, UsageError
+from sigfmt import curves
 from sigfmt.extra import one_blas_thread
-from sigfmt.folds import equal_shares, fold_masks, stratified_folds
-from sigfmt.solver.homotopy import Homotopy, Penalty
+from sigfmt.folds import fold_masks, make_folds, shares_of
+from sigfmt.penalties import checked_lambdas, elastic_net
+from sigfmt.solver.homotopy import Homotopy
 from sigfmt.solver.losses import LOSSES
+from sigfmt.target import Target, weighted
 
 
 @dataclass(frozen=True)
@@ -18,79 +22,112 @@ class ZeroSumPath:
     """A row a lambda."""
 
     lambdas: Floats
-    weights: Floats  # lambdas x features
+    weights: Floats  # lambdas x features; for the multinomial family, lambdas x classes x features
     intercepts: Floats
     cv_loss: Floats | None  # the mean loss of held-out samples; None without folds
+    cv_error: Floats | None  # its standard error
+
+    def best(self, rule: str = "min") -> int:
+        """The row that cross-validation chooses, by the rule "min" or "1se"."""
+        if self.cv_loss is None or self.cv_error is None:
+            raise UsageError("bad_folds", "this path was fitted without folds; give folds=")
+        falling = np.argsort(-self.lambdas)
+        return int(
+            falling[
+                curves.chosen(self.cv_loss[falling, None], self.cv_error[falling, None], rule)[0]
+            ]
+        )
 
 
 def zero_sum_path(
     X: ArrayLike,
-    y: ArrayLike,
+    y: Any,
     *,
     family: str = "gaussian",
     lambdas: ArrayLike | None = None,
     folds: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    alpha: float = 1.0,
+    sample_weights: ArrayLike | None = None,
+    balance: bool = False,
+    penalty_factors: ArrayLike | None = None,
+    covariates: ArrayLike = (),
     seed: int = 0,
 ) -> ZeroSumPath:
-    """Minimise `mean loss + lambda * |b|_1` subject to `sum b = 0`, for each lambda.
+    """Minimise `mean loss + lambda * sum(factor * (alpha |b| + (1 - alpha) b^2 / 2))`, `sum b = 0`.
 
-    `X` is samples x features on a log scale. For the binomial family, the larger of the two
-    values in `y` is the positive class. `folds` is each sample's fold, or a number of stratified
-    folds to draw with `seed`. A given grid is fitted whole, and keeps its order.
+    `X` is samples x features on a log scale; the columns at `covariates` are outside both penalty
+    and constraint. Classes go in sorted order. For Cox, `y` is samples x (time, event). `folds` is
+    each sample's fold, or a number of stratified folds, drawn with `seed`, that keep `groups`
+    together. A given grid is fitted whole; the default one ends once cross-validation has turned.
     """
-    if family not in LOSSES:
-        raise UsageError("unknown_family", f"{family!r} is none of {', '.join(LOSSES)}")
-    values, target = _checked(X, y, family)
-    fold_of = None if folds is None else _fold_ids(folds, target, seed)
-    masks = np.ones((1, len(target)), bool) if fold_of is None else fold_masks(fold_of)
-    if family == "binomial" and any(np.ptp(target[mask]) == 0 for mask in masks):
-        raise InputError("one_class", "one fold holds a whole class; use stratified folds")
-    loss = LOSSES[family](target)
-
-    with one_blas_thread():
-        homotopy = Homotopy(values, loss, equal_shares(masks), Penalty())
-        grid = homotopy.default_lambdas() if lambdas is None else checked_lambdas(lambdas)
-        weights = np.zeros((len(grid), values.shape[1]))
-        intercepts, cv_loss = np.zeros(len(grid)), np.zeros(len(grid))
-        falling = np.argsort(-grid)
-        for row, optimum in zip(falling, homotopy.follow(grid[falling]), strict=True):
-            weights[row, optimum.features] = optimum.weights[0, 0]
-            intercepts[row] = optimum.intercepts[0, 0]
-            if fold_of is not None:
-                held_out = optimum.scores[fold_of + 1, :, np.arange(len(target))].T
-                cv_loss[row] = loss.mean(held_out[None], equal_shares(masks[:1]))[0]
-    return ZeroSumPath(grid, weights, intercepts, None if fold_of is None else cv_loss)
-
-
-def checked_lambdas(lambdas: ArrayLike) -> Floats:
-    grid = np.array(lambdas, dtype=float).ravel()
-    if not len(grid) or not (np.isfinite(grid) & (grid > 0)).all():
-        raise UsageError("bad_lambda", "lambda must be a finite number above 0")
-    return grid
-
-
-def _checked(X: ArrayLike, y: ArrayLike, family: str) -> tuple[Floats, Floats]:
-    values, labels = np.asarray(X, dtype=float), np.asarray(y)
-    if values.ndim != 2 or values.shape[1] < 2 or labels.shape != values.shape[:1]:
+    values = np.asarray(X, dtype=float)
+    target = weighted(array_target(y, family), sample_weights, balance=balance)
+    if values.ndim != 2 or values.shape[1] < 2 or len(values) != len(target.values):
         raise InputError(
             "wrong_shape",
-            f"X has shape {values.shape} and y {labels.shape}; give samples x features, "
-            "at least 2 of those, and one y a sample",
+            f"X has shape {values.shape}, and y has {len(target.values)} samples; give samples x "
+            "features, at least 2 of those",
         )
-    if not np.isfinite(values).all() or (labels != labels).any():
-        raise InputError("not_finite", "X or y holds NaN or infinity; remove those")
-    if family == "binomial":
-        classes, labels = np.unique(labels, return_inverse=True)
-        if len(classes) != 2:
-            raise InputError("not_two_classes", f"y has {len(classes)} values; binomial needs 2")
-    return values, labels.astype(float)
+    if not np.isfinite(values).all():
+        raise InputError("not_finite", "X holds NaN or infinity; remove those")
+    penalty = elastic_net(values.shape[1], alpha, penalty_factors, covariates)
+    fold_of = None if folds is None else make_folds(target, folds, seed, groups)
+    shares = shares_of(
+        np.ones((1, len(values)), bool) if fold_of is None else fold_masks(fold_of), target
+    )
+    loss = LOSSES[family](target.values)
+
+    with one_blas_thread():
+        homotopy = Homotopy(values, loss, shares, penalty)
+        grid = homotopy.default_lambdas() if lambdas is None else checked_lambdas(lambdas)
+        weights = np.zeros((len(grid), loss.outputs, values.shape[1]))
+        intercepts, curve = np.zeros(weights.shape[:2]), np.zeros((2, len(grid), 1))
+        falling, fitted = np.argsort(-grid), len(grid)
+        for row, optimum in zip(falling, homotopy.follow(grid[falling]), strict=True):
+            weights[row][:, optimum.features], intercepts[row] = (
+                optimum.weights[0],
+                optimum.intercepts[0],
+            )
+            if fold_of is not None:
+                held_out = optimum.scores[fold_of + 1, :, np.arange(len(values))].T
+                curve[:, row] = curves.mean_and_error(
+                    loss.each(held_out[None], shares[:1]), shares[:1]
+                )
+                if lambdas is None and curves.turned(*curve[:, : row + 1]):
+                    fitted = row + 1
+                    break
+    outputs = slice(None) if family == "multinomial" else 0
+    cv_loss, cv_error = (None, None) if fold_of is None else curve[:, :fitted, 0]
+    return ZeroSumPath(
+        grid[:fitted], weights[:fitted, outputs], intercepts[:fitted, outputs], cv_loss, cv_error
+    )
 
 
-def _fold_ids(folds: ArrayLike, target: Floats, seed: int) -> Indices:
-    given = np.asarray(folds)
-    if given.ndim == 0 and int(given) > 1:
-        return stratified_folds(target, int(given), seed)
-    names, ids = np.unique(given, return_inverse=True)
-    if given.shape != target.shape or len(names) < 2:
-        raise UsageError("bad_folds", "give at least 2 folds: their number, or each sample's fold")
-    return ids
+def array_target(y: Any, family: str) -> Target:
+    if family not in LOSSES:
+        raise UsageError("unknown_family", f"{family!r} is none of {', '.join(LOSSES)}")
+    labels = np.column_stack(y) if family == "cox" and isinstance(y, tuple) else np.asarray(y)
+    if labels.dtype.names:
+        # scikit-survival's records have the event first.
+        labels = np.column_stack(
+            sorted(
+                (labels[name] for name in labels.dtype.names), key=lambda part: part.dtype == bool
+            )
+        )
+    if labels.shape[1:] != ((2,) if family == "cox" else ()) or not labels.size:
+        raise InputError("wrong_shape", "give one y a sample; for Cox, a time and an event each")
+    classes: tuple[str, ...] = ()
+    if family in ("binomial", "multinomial") and (labels == labels).all():
+        names, labels = np.unique(labels, return_inverse=True)
+        classes = tuple(map(str, names))
+        if len(classes) < 2 or (family == "binomial" and len(classes) > 2):
+            raise InputError(
+                "not_two_classes", f"y has {len(classes)} class(es), unlike the {family} family"
+            )
+    values = labels.astype(float)
+    if not np.isfinite(values).all():
+        raise InputError("not_finite", "y holds NaN or infinity; remove those")
+    if family == "cox" and not (np.isin(values[:, 1], (0, 1)).all() and values[:, 0].min() >= 0):
+        raise InputError("bad_event", "y must be a time of at least 0, then an event of 0 or 1")
+    return Target(family, values, classes)

@@ -4,18 +4,18 @@ import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
+from scorer.covariates import contribution
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.readers import read_samples
-from scorer.readers.numbers import is_number
 from scorer.results import ERROR
-from scorer.samples import Samples
+from scorer.samples import Reason, Samples
 from scorer.signature import Signature
 from scorer.steps import apply_steps
 from sigfmt import offsets
@@ -24,7 +24,7 @@ from sigfmt.metrics import metrics
 from sigfmt.offsets import Line
 from sigfmt.pairing import MIN_SAMPLES
 from sigfmt.pairs import correlation, sound_pairs
-from sigfmt.target import Target, class_positions
+from sigfmt.target import Target, class_positions, is_finite_number, survival
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ class Fit:
     line: Line
     samples: int
     metrics: dict[str, float]
+    sound: Mask | None = None  # the samples that were used, if not all
 
 
 class Reference(ABC):
@@ -68,8 +69,10 @@ class Reference(ABC):
         """The samples after the parent's steps, if they were measured on its platform."""
         return None
 
-    def _to_scores(self, raw: Floats, wanted: Floats) -> Fit:
+    def _to_scores(self, raw: Floats, wanted: Floats, known: Floats | float = 0) -> Fit:
+        """`known` is the covariates' part of the wanted scores."""
         fingerprint, decision = self.parent.pipeline.fingerprint, self.parent.pipeline.decision
+        wanted = wanted - known
         agreement = float(correlation(*((x - x.mean(axis=0)).ravel() for x in (raw, wanted))))
         difference = float((wanted - raw).std(axis=0, ddof=1).mean())
         spread = max(
@@ -89,7 +92,9 @@ class Reference(ABC):
             "rmse": float(np.sqrt(np.mean((line.held_out - wanted) ** 2))),
         }
         if decision.calls:
-            same = np.array(decision.decide(line.held_out)) == np.array(decision.decide(wanted))
+            same = np.array(decision.decide(line.held_out + known)) == np.array(
+                decision.decide(wanted + known)
+            )
             figures["agreement"] = float(same.mean())
         return Fit(line, len(raw), figures)
 
@@ -143,37 +148,79 @@ class Bridge(Reference):
         return np.array([self.values[name] for name in ids])
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        _require(len(ids), MIN_SAMPLES, self.basis)
+        require_samples(len(ids), MIN_SAMPLES, self.basis)
         old, new = self.normalised(ids)[:, shared[0]], shared[1]
         complete = np.all(np.isfinite(old), axis=0)
         sound = sound_pairs(old[:, complete], new[:, complete], ids)
-        return self._to_scores(raw[sound], np.array([self.scores[name] for name in ids])[sound])
+        wanted = np.array([self.scores[name] for name in ids])
+        return replace(self._to_scores(raw[sound], wanted[sound]), sound=sound)
 
 
 class Labels(Reference):
     basis = "labels"
 
-    def __init__(self, parent: Signature, labels: Mapping[str, str]) -> None:
+    def __init__(self, parent: Signature, facts: Mapping[str, Mapping[str, str]]) -> None:
         super().__init__(parent)
-        self.labels, self.ids = labels, labels.keys()
+        self.facts, self.ids = facts, facts.keys()
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        _require(len(ids), MIN_SAMPLES, "labelled samples")
-        labels, classes = [self.labels[name] for name in ids], self.parent.pipeline.model.classes
-        positions = class_positions(labels, classes)
+        labels, model = [self.facts[name]["target"] for name in ids], self.parent.pipeline.model
+        known = np.array([self._clinical(name) for name in ids])
+        if model.link == "log_hazard" or "event" in self.facts[ids[0]]:
+            return self._to_survival(raw, known, ids)
+        positions = class_positions(labels, model.classes)
         if min(positions) >= 0:
-            return self._to_classes(raw, Target("", np.array(positions, float), classes))
+            return self._to_classes(
+                raw, known, Target("", np.array(positions, float), model.classes)
+            )
         unknown = sorted({label for label, at in zip(labels, positions, strict=True) if at < 0})
-        # A few whole numbers are another coding of classes, not a score.
-        coded = bool(classes) and len(set(labels)) <= len(classes)
-        if raw.shape[1] > 1 or coded or not all(map(is_number, labels)):
-            wanted = f"one of {some(classes)}" if classes else "a gold-standard score"
+        scored = raw.shape[1] == 1 and all(map(is_finite_number, labels))
+        # Whole or repeated numbers are another coding of classes, or hold a typo.
+        if scored and model.classes:
+            numbers = set(map(float, labels))
+            scored = 2 * len(numbers) > len(labels) and not all(map(float.is_integer, numbers))
+        if not scored:
+            wanted = f"one of {some(model.classes)}" if model.classes else "a gold-standard score"
             raise InputError(
                 "unknown_class", f"the labels hold {some(unknown)}; each must be {wanted}"
             )
-        return self._to_scores(raw, np.array(labels, float)[:, None])
+        return self._to_scores(raw, np.array(labels, float)[:, None], known)
 
-    def _to_classes(self, raw: Floats, truth: Target) -> Fit:
+    def _clinical(self, name: str) -> Floats:
+        covariates = self.parent.pipeline.model.covariates
+        added = contribution(
+            covariates, [self.facts[name][f"covariate {one.name}"] for one in covariates]
+        )
+        if isinstance(added, Reason):
+            raise InputError(added.code, f"sample {name}: {added.detail}")
+        return added
+
+    def _to_survival(self, raw: Floats, known: Floats, ids: Sequence[str]) -> Fit:
+        model = self.parent.pipeline.model
+        if not model.times or "event" not in self.facts[ids[0]]:
+            raise UsageError(
+                "no_event",
+                "survival labels need --event, and a Cox signature with a baseline",
+            )
+        truth = survival(
+            *([self.facts[name][fact] for name in ids] for fact in ("target", "event"))
+        )
+        # Follow-up counts only as far as the parent's baseline goes.
+        hazards = -np.log(np.maximum([1, *model.baseline], 1e-12))
+        expected = np.interp(truth.values[:, 0], [0, *model.times], hazards) * np.exp(known[:, 0])
+        events = truth.values[:, 1] * (truth.values[:, 0] <= model.times[-1])
+        require_samples(int(events.sum()), MIN_SAMPLES, f"events by the time {model.times[-1]:g}")
+        line = offsets.to_events(raw, expected, events)
+        # Leaving one out biases a ranking against itself, and no fitted number enters this one.
+        figures = metrics(line.slope * raw + known, truth)
+        if figures["concordance"] < 0.55:
+            raise InputError(
+                "scores_disagree",
+                "the new scores do not rank survival; check the labels and the scale",
+            )
+        return Fit(line, len(raw), figures)
+
+    def _to_classes(self, raw: Floats, known: Floats, truth: Target) -> Fit:
         if rare := [name for name, size in truth.class_sizes.items() if size < MIN_CLASS_SIZE]:
             raise InputError(
                 "missing_class",
@@ -181,11 +228,11 @@ class Labels(Reference):
                 "add some",
             )
         # The parent's class shares set its cut-off, so they set the child's too.
-        sizes = (self.parent.manifest["training"] or {}).get("class_sizes", {})
-        priors = np.array([max(sizes.get(name, 1), 1) for name in truth.classes], float)
-        line = offsets.to_classes(raw, truth.values.astype(np.intp), priors / priors.sum())
+        shares = (self.parent.manifest["training"] or {}).get("class_shares", {})
+        priors = np.array([shares.get(name) or 1 / len(truth.classes) for name in truth.classes])
+        line = offsets.to_classes(raw, truth.values.astype(np.intp), priors / priors.sum(), known)
         assert line.held_out is not None
-        figures = metrics(line.held_out, truth)
+        figures = metrics(line.held_out + known, truth)
         if figures.get("auc", 1) < 0.6 or figures.get("balanced_accuracy", 1) < 1.2 / len(priors):
             raise InputError(
                 "scores_disagree",
@@ -208,10 +255,10 @@ class CaseMix(Reference):
         self.ids = sample_ids(data, parent.pipeline.features)
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        _require(len(ids), MIN_CASE_MIX, "samples to stand for a case mix")
+        require_samples(len(ids), MIN_CASE_MIX, "samples to stand for a case mix")
         return Fit(offsets.to_mean(raw, self.means), len(raw), {})
 
 
-def _require(count: int, needed: int, what: str) -> None:
+def require_samples(count: int, needed: int, what: str) -> None:
     if count < needed:
         raise InputError("too_few_samples", f"calibration needs {needed} {what}, and has {count}")

@@ -26,7 +26,18 @@ def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
     test = SelfTest(levels, base, spacing, ())
 
     def case(seed: int, noise: float, contrast: float = 1, missing: tuple[int, ...] = ()) -> Json:
-        recipe = {"seed": seed, "contrast": contrast, "noise": noise, "missing": list(missing)}
+        recipe: Json = {
+            "seed": seed,
+            "contrast": contrast,
+            "noise": noise,
+            "missing": list(missing),
+        }
+        recipe["covariates"] = [
+            one.levels[seed % len(one.levels)]
+            if one.levels
+            else f"{one.centre + (one.reach or 1) / 8:.6g}"
+            for one in pipeline.model.covariates
+        ]
         return recipe | {"expected": test.outcome(recipe, pipeline)}
 
     # Uniform noise between -h and h has the standard deviation h / sqrt(3).

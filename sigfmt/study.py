@@ -1,63 +1,136 @@
 """A cohort joined with what is known of its samples."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scorer.errors import InputError, blame
+import numpy as np
+
+from scorer.arrays import Indices
+from scorer.errors import InputError, UsageError, blame
+from scorer.readers.labels import read_labels
 from scorer.samples import Samples
+from sigfmt.clinical import ClinicalDesign, encode
 from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
-from sigfmt.labels import read_labels
-from sigfmt.target import Target, interpret
+from sigfmt.folds import FOLDS, make_folds
+from sigfmt.target import Target, interpret, is_finite_number, survival, weighted
 
 MIN_SAMPLES = 10
 
 
 @dataclass(frozen=True)
 class LabelOptions:
+    """Where each fact is: the name of a column of the labels, or values in a form of their own."""
+
     target: str | None = None
     id_column: str | None = None
     family: str | None = None
     positive: object = None
+    event: Any = None
+    weights: Any = None
+    balance: bool = False
+    covariates: Sequence[str] = ()
+    folds: Any = FOLDS  # or their number
+    groups: Any = None
 
 
-def labels_for(
-    data: Any,
-    given: Samples | list[Path],
-    labels: Any,
-    target: str | None,
-    id_column: str | None,
-    options: DataOptions,
-) -> dict[str, str]:
-    """Each labelled sample's label. `given` is what `files_or_samples` made of `data`."""
-    if not isinstance(given, Samples):
-        return read_labels(labels, target, id_column, None)
-    # The rows of a bare matrix have no IDs, so a Series or DataFrame goes by position too.
+@dataclass(frozen=True)
+class Study:
+    cohort: Cohort
+    target: Target
+    clinical: ClinicalDesign
+    folds: Indices
+
+
+def read_facts(
+    data: Any, given: Samples | list[Path], labels: Any, meaning: LabelOptions, options: DataOptions
+) -> dict[str, dict[str, str]]:
+    """By sample, each fact that `meaning` names, for the samples that have them all.
+
+    `given` is what `files_or_samples` made of `data`. Covariates are under "covariate NAME".
+    """
+    names = given.names if isinstance(given, Samples) else None
     unnamed = not hasattr(data, "columns") and given is not data and options.get("samples") is None
-    if unnamed and hasattr(labels, "set_axis") and len(labels) == len(given.names):
-        labels = labels.set_axis(given.names)
-    return read_labels(labels, target, id_column, given.names)
+
+    def read(source: Any, column: str | None) -> dict[str, str]:
+        # The rows of a bare matrix have no IDs, so a Series or DataFrame goes by position too.
+        if names and unnamed and hasattr(source, "set_axis") and len(source) == len(names):
+            source = source.set_axis(names)
+        if (
+            column != meaning.target
+            and not isinstance(source, str | os.PathLike)
+            and column
+            and not hasattr(source, "columns")
+        ):
+            raise UsageError(
+                "unknown_column", f"labels with no columns have no {column!r}; give a table"
+            )
+        return read_labels(source, column, meaning.id_column, names)
+
+    wanted = {name: getattr(meaning, name) for name in ("event", "weights", "groups")}
+    wanted |= {f"covariate {name}": name for name in meaning.covariates}
+    wanted["folds"] = None if isinstance(meaning.folds, int | np.integer) else meaning.folds
+    if meaning.target is not None and meaning.target in meaning.covariates:
+        raise UsageError(
+            "bad_covariates", f"{meaning.target} is the target; it cannot be a covariate"
+        )
+    columns = {"target": read(labels, meaning.target)} | {
+        fact: read(labels, where) if isinstance(where, str) else read(where, None)
+        for fact, where in wanted.items()
+        if where is not None
+    }
+    complete = [name for name in columns["target"] if all(name in one for one in columns.values())]
+    if not complete:
+        raise InputError(
+            "no_labels", "no sample has a label in every column used", label_source(labels)
+        )
+    return {name: {fact: column[name] for fact, column in columns.items()} for name in complete}
 
 
-def labelled_cohort(
+def label_source(labels: Any) -> str:
+    return str(labels) if isinstance(labels, str | os.PathLike) else "the labels"
+
+
+def load_study(
     data: Any,
     labels: Any,
     meaning: LabelOptions,
     options: DataOptions,
+    seed: int,
     *,
     prefer_complete: bool = True,
-) -> tuple[Cohort, Target]:
+) -> Study:
     given = files_or_samples(data, options)
-    label_of = labels_for(data, given, labels, meaning.target, meaning.id_column, options)
-    cohort = gather(given, label_of, options, prefer_complete=prefer_complete)
-    with blame(labels if isinstance(labels, str | os.PathLike) else "the labels"):
+    known = read_facts(data, given, labels, meaning, options)
+    cohort = gather(given, known, options, prefer_complete=prefer_complete)
+    facts = {
+        fact: [known[name][fact] for name in cohort.matched] for fact in known[cohort.matched[0]]
+    }
+    with blame(label_source(labels)):
         if len(cohort.raw) < MIN_SAMPLES:
             raise InputError(
                 "too_few_samples",
                 f"{len(cohort.raw)} samples have a label, and training needs {MIN_SAMPLES}",
             )
+        target = _target(facts, meaning)
+        columns = {name: facts[f"covariate {name}"] for name in meaning.covariates}
+        folds = make_folds(target, facts.get("folds", meaning.folds), seed, facts.get("groups"))
+        return Study(cohort, target, encode(columns, len(folds)), folds)
+
+
+def _target(facts: dict[str, list[str]], meaning: LabelOptions) -> Target:
+    if "event" not in facts:
         positive = None if meaning.positive is None else str(meaning.positive)
-        return cohort, interpret(
-            [label_of[name] for name in cohort.matched], meaning.family, positive
+        target = interpret(facts["target"], meaning.family, positive)
+    elif meaning.family in (None, "cox") and meaning.positive is None:
+        target = survival(facts["target"], facts["event"])
+    else:
+        raise UsageError(
+            "unknown_family", "--event means the Cox family; omit --family and --positive"
         )
+    weights = None
+    if "weights" in facts:
+        weights = [float(text) if is_finite_number(text) else np.nan for text in facts["weights"]]
+    return weighted(target, weights, balance=meaning.balance)

@@ -1,31 +1,36 @@
 """From labelled data to a signature."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from scorer.arrays import Floats
-from scorer.errors import InputError, some
+import numpy as np
+
+from scorer.arrays import Floats, Indices
+from scorer.errors import InputError, UsageError, some
 from scorer.inputs import ChipInput
 from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
 from scorer.readers import FilePath
 from scorer.signature import Signature
 from scorer.version import __version__
-from sigfmt import fingerprinting
+from sigfmt import fingerprinting, survival
 from sigfmt.assembly import About, Performance, Platform, Training, assemble
 from sigfmt.cohort import DataOptions
+from sigfmt.crossvalidation import Tuning
 from sigfmt.extra import one_blas_thread
-from sigfmt.folds import checked_seed
+from sigfmt.folds import FOLDS, checked_seed
 from sigfmt.freezing import freeze
-from sigfmt.learners import learner_for
+from sigfmt.learners import learner_for, penalised
 from sigfmt.learning import Plan, learn
+from sigfmt.maps import read_factors
 from sigfmt.metrics import metrics
 from sigfmt.offering import offered_features, paired_residuals
+from sigfmt.penalties import elastic_net
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import Stage
-from sigfmt.study import LabelOptions, labelled_cohort
+from sigfmt.study import LabelOptions, Study, load_study
 from sigfmt.zones import zones
 
 log = logging.getLogger(__name__)
@@ -40,11 +45,20 @@ def train(
     labels: Any,
     *,
     target: str | None = None,
+    event: Any = None,
     id_column: str | None = None,
-    method: str = "zero-sum",
     family: str | None = None,
     positive: str | None = None,
+    weights: Any = None,
+    balance: bool = False,
+    covariates: Sequence[str] | None = None,
+    folds: Any = FOLDS,
+    groups: Any = None,
+    method: str = "zero-sum",
     penalty: float | None = None,
+    alpha: float = 1.0,
+    penalty_factors: FilePath | Mapping[str, float] | None = None,
+    rule: str = "min",
     panel: FilePath | Iterable[str] | None = None,
     max_features: int | None = None,
     threshold: float | None = None,
@@ -54,6 +68,7 @@ def train(
     max_missing: float | None = None,
     cutoffs: Sequence[float] | None = None,
     calls: Sequence[str] | None = None,
+    times: Sequence[float] | None = None,
     seed: int = 0,
     platform: str | None = None,
     id_namespace: str | None = None,
@@ -62,63 +77,143 @@ def train(
 ) -> Signature:
     """Learn a signature. The options are those of `sigfmt train`.
 
-    `penalty` is its `--lambda`, `panel` its `--features`, and `gene_map` its `--map`.
-
-    `data` is one or more files, a DataFrame, or a samples x features matrix with `features`.
-    `labels` is a file or DataFrame with a `target` column, a mapping by sample, or a list.
+    `penalty` is its `--lambda`, `panel` its `--features`, and `gene_map` its `--map`. `data` is
+    one or more files, a DataFrame, or a samples x features matrix with `features`. `labels` is a
+    file or DataFrame with a `target` column, a mapping by sample, or a list.
     """
-    meaning = LabelOptions(target, id_column, family, positive)
-    cohort, truth = labelled_cohort(data, labels, meaning, options, prefer_complete=not max_missing)
-    learner, decision = learner_for(method, truth), zones(truth.classes, cutoffs, calls)
-    high = f"; a high score means {truth.classes[1]}" if len(truth.classes) == 2 else ""
-    log.info("Fitting the %s family to %d samples%s.", truth.family, len(cohort.raw), high)
+    meaning = LabelOptions(
+        target,
+        id_column,
+        family,
+        positive,
+        event,
+        weights,
+        balance,
+        covariates or (),
+        folds,
+        groups,
+    )
+    study = load_study(data, labels, meaning, options, seed, prefer_complete=not max_missing)
+    cohort, truth, clinical = study.cohort, study.target, study.clinical.values
+    learner, decision = (
+        learner_for(method, truth),
+        zones(truth.classes, cutoffs, calls, later=truth.family == "cox"),
+    )
+    asked = (
+        alpha != 1,
+        penalty_factors is not None,
+        covariates,
+        truth.weights is not None,
+        paired is not None,
+    )
+    if learner.penalty is None and any(asked):
+        raise UsageError(
+            "wrong_method",
+            "--alpha, --penalty-factors, --covariates, --weights, --balance and --paired "
+            "need --method zero-sum or lasso",
+        )
+    if (paired is None and (paired_scale or paired_normalize)) or (times and truth.family != "cox"):
+        raise UsageError(
+            "unused_option",
+            "--paired-scale and --paired-normalize need --paired, and --times needs --event",
+        )
+    high = {"cox": "a high hazard"}.get(truth.family) or "".join(
+        truth.classes[1:] * (len(truth.classes) == 2)
+    )
+    log.info(
+        "Fitting the %s family to %d samples%s.",
+        truth.family,
+        len(cohort.raw),
+        high and f"; a high score means {high}",
+    )
 
     with one_blas_thread():
         normalised = cohort.protocol.fit(cohort.raw)
         values = normalised.matrix()
         normalised = normalised.settled(values)
-        counts = cohort.input.scale == "counts"
-        offered = offered_features(normalised, values, truth, panel, counts=counts)
+        offered = offered_features(
+            normalised, values, truth, panel, counts=cohort.input.scale == "counts"
+        )
         residuals = None
         if paired is not None:
+            second: DataOptions = {"scale": paired_scale, "normalize": paired_normalize}
             offered, residuals = paired_residuals(
-                normalised, offered, paired, {"scale": paired_scale, "normalize": paired_normalize}
+                normalised, offered, paired, second, clinical.shape[1]
             )
         whole = len(offered) == normalised.width
-        plan = Plan(learner, penalty, max_features, threshold, residuals, seed)
-        selection, design = learn(plan, values if whole else values[:, offered], truth)
-        model = replace(selection.model, positions=offered[selection.model.positions])
-        _require_signal(selection.evidence, model, values, decision, chosen=penalty is None)
+        design = values if whole else values[:, offered]
+        design = np.hstack([design, clinical]) if clinical.size else design
+        if learner.penalty is not None:
+            factors = np.append(
+                read_factors(penalty_factors, normalised.features)[offered],
+                np.ones(clinical.shape[1]),
+            )
+            extra = np.arange(len(offered), design.shape[1])
+            learner = penalised(
+                elastic_net(design.shape[1], alpha, factors, extra, tied=learner.zero_sum)
+            )
+        tuning = Tuning(penalty, rule, max_features and max_features + clinical.shape[1])
+        selection, validation = learn(
+            Plan(learner, tuning, threshold, residuals, clinical.shape[1]),
+            design,
+            truth,
+            study.folds,
+        )
 
-        witnesses = fingerprinting.witnesses(values, None if whole else offered)
-        positions = fingerprinting.with_weighted(witnesses, values, model)
+        model, scores = _split(selection.model, offered, study), selection.model.scores(design)
+        if truth.family == "cox":
+            model = survival.with_baseline(
+                model, survival.baseline_hazard(scores[:, 0], truth), times
+            )
+            if cutoffs is None:
+                decision = zones((), _risk_cutoffs(scores, len(calls or "ab")), calls)
+        _require_signal(selection.evidence, model, scores, decision, chosen=penalty is None)
+        positions = fingerprinting.with_weighted(
+            fingerprinting.witnesses(values, None if whole else offered), values, model
+        )
         fingerprint = fingerprinting.fit_fingerprint(values, positions, model, decision)
         pipeline, raw = freeze(cohort, normalised, model, decision, fingerprint, max_missing or 0)
         _announce_refusals(pipeline, raw)
         self_test = make_self_test(pipeline, raw)
 
-    name = target or "signature"
-    about = about or About()
+    name, about = target or "signature", about or About()
     if isinstance(cohort.input, ChipInput):
         platform = platform or cohort.input.chip_type or None
+    training = Training(
+        method=method,
+        family=truth.family,
+        target=name,
+        samples=len(values),
+        features=len(offered),
+        class_sizes=truth.class_sizes,
+        class_shares=truth.class_shares,
+        settings=selection.settings | ({} if alpha == 1 else {"alpha": alpha}),
+        curve=selection.curve,
+        seed=checked_seed(seed),
+        software=f"sigfmt {__version__}",
+    )
+    performance = Performance(validation, metrics(selection.held_out, truth))
+    about = about._replace(name=about.name or name)
     return assemble(
-        pipeline,
-        self_test,
-        about._replace(name=about.name or name),
-        Platform(platform, id_namespace),
-        Training(
-            method=method,
-            family=truth.family,
-            target=name,
-            samples=len(values),
-            features=len(offered),
-            class_sizes=truth.class_sizes,
-            settings=selection.settings,
-            curve=selection.curve,
-            seed=checked_seed(seed),
-            software=f"sigfmt {__version__}",
-        ),
-        Performance(design, metrics(selection.held_out, truth)),
+        pipeline, self_test, about, Platform(platform, id_namespace), training, performance
+    )
+
+
+def _split(model: Model, offered: Indices, study: Study) -> Model:
+    """From the learner's columns to the steps' outputs, and the covariates."""
+    molecular = model.positions < len(offered)
+    clinical = np.zeros((len(model.offsets), study.clinical.values.shape[1]))
+    clinical[:, model.positions[~molecular] - len(offered)] = model.weights[:, ~molecular]
+    positions, weights = offered[model.positions[molecular]], model.weights[:, molecular]
+    return replace(
+        model, positions=positions, weights=weights, covariates=study.clinical.fitted(clinical)
+    )
+
+
+def _risk_cutoffs(scores: Floats, groups: int) -> list[float]:
+    """For groups of equal size; rounded, since a quantile can be one patient's score."""
+    return sorted(
+        {round(float(cutoff), 3) for cutoff in np.quantile(scores, np.arange(1, groups) / groups)}
     )
 
 
@@ -135,7 +230,7 @@ def _announce_refusals(pipeline: Pipeline, raw: Stage) -> None:
 
 
 def _require_signal(
-    evidence: float, model: Model, values: Floats, decision: Decision, *, chosen: bool
+    evidence: float, model: Model, scores: Floats, decision: Decision, *, chosen: bool
 ) -> None:
     empty = not len(model.positions)
     if chosen and (evidence < MIN_EVIDENCE or empty):
@@ -153,7 +248,6 @@ def _require_signal(
             "no" if evidence < MIN_EVIDENCE else "only a weak",
             evidence,
         )
-    scores = model.scores(values)
     calls = set(decision.decide(scores))
     if decision.calls and len(calls) == 1:
         raise InputError(

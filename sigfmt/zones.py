@@ -12,8 +12,13 @@ from scorer.model import Decision
 
 
 def zones(
-    classes: Sequence[str], cutoffs: Sequence[float] | None, calls: Sequence[str] | None
+    classes: Sequence[str],
+    cutoffs: Sequence[float] | None,
+    calls: Sequence[str] | None,
+    *,
+    later: bool = False,
 ) -> Decision:
+    """With `later`, missing cut-offs will come from the scores."""
     if len(classes) > 2:
         if cutoffs is not None or calls is not None:
             raise UsageError(
@@ -22,7 +27,7 @@ def zones(
             )
         return Decision("largest", (), tuple(classes))
     calls = None if calls is None else list(map(str, calls))
-    if not classes and cutoffs is None and calls is None:
+    if not classes and cutoffs is None and (calls is None or later):
         return Decision("none", (), ())
     points = tuple(map(float, np.ravel(([0] if classes else []) if cutoffs is None else cutoffs)))
     if not points or not all(a < b for a, b in pairwise([-math.inf, *points, math.inf])):

@@ -10,7 +10,7 @@ from scorer.steps import apply_steps
 from scorer.steps.vsn_likelihood import transform
 from sigfmt import protocols
 from sigfmt.fitters.vsn import fit_reference
-from sigfmt.folds import equal_shares
+from sigfmt.folds import shares_of
 from sigfmt.layouts import read_layout
 from sigfmt.learners import LEARNERS
 from sigfmt.stage import RawSample, Stage
@@ -98,8 +98,8 @@ def test_vsn_is_at_least_as_likely_as_r_on_an_ill_conditioned_cohort():
 def learnt(table, method, setting=None):
     """A learner's fit to the training rows, with its scores for all rows."""
     values = reference("classifier_input", index_col=0).T.loc[table["sample"]].to_numpy()
-    shares = equal_shares((table["split"] == "train").to_numpy()[None, :])
     target = interpret(list(table["truth"]), None, None)
+    shares = shares_of((table["split"] == "train").to_numpy()[None, :], target)
     return next(LEARNERS[method].candidates(values, target, shares, setting))
 
 

@@ -211,3 +211,18 @@ def test_compare_finds_the_known_mix_ups():
     ).mismatched
     assert sum(odd.get(other) == name for name, other in odd.items()) == 16
     assert len(odd) <= 21
+
+
+def test_a_mistyped_class_is_not_taken_for_a_score():
+    coded = (LABELS["state"] == "well") * 1
+    parent = sigfmt.train(made_up()[0], coded, scale="log2", penalty=0.05)
+    assert refusal(parent=parent, labels=coded.mask(coded.index == "s004", 2)) == "unknown_class"
+
+
+@pytest.mark.parametrize("basis", [{"bridge": OLD}, {"labels": LABELS["state"]}])
+def test_a_failed_assay_has_no_say_in_the_child(basis):
+    spoilt = NEW[:12].copy()
+    spoilt.iloc[11] = np.random.default_rng(0).normal(3, 0.5, 120)
+    made, clean = child(spoilt, **basis).manifest, child(NEW[:11], **basis).manifest
+    assert made["calibration"]["dropped"] == 1
+    assert (made["model"], made["fingerprint"]) == (clean["model"], clean["fingerprint"])

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 import scorer
 import sigfmt
-from sigfmt.folds import equal_shares, fold_masks
+from sigfmt.folds import fold_masks, shares_of
 from sigfmt.learners import LEARNERS
 from sigfmt.target import Target
 from tests.helpers import made_up
@@ -61,7 +61,7 @@ def test_a_fold_s_model_has_not_seen_the_fold(method, setting):
     frame, y = task(3)
     target, masks = Target("multinomial", 1.0 * y, ("a", "b", "c")), fold_masks(np.arange(60) % 5)
     (together,) = LEARNERS[method].candidates(
-        frame.to_numpy(), target, equal_shares(masks), setting
+        frame.to_numpy(), target, shares_of(masks, target), setting
     )
     used = np.flatnonzero(masks[2])
     (apart,) = LEARNERS[method].candidates(

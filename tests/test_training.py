@@ -7,7 +7,7 @@ from scipy.stats import mannwhitneyu
 
 import scorer
 import sigfmt
-from sigfmt.crossvalidation import select
+from sigfmt.crossvalidation import Tuning, select
 from sigfmt.folds import stratified_folds
 from sigfmt.learners import LEARNERS
 from sigfmt.metrics import auc
@@ -43,7 +43,7 @@ def test_nested_cross_validation_equals_the_plain_double_loop():
     frame, labels = made_up(samples=32, features=12)
     X, y = frame.to_numpy(), labels["level"].to_numpy() + np.random.default_rng(0).normal(size=32)
     folds = np.arange(32) % 4
-    selection = select(LEARNERS["zero-sum"], X, Target("gaussian", y), folds, None)
+    selection = select(LEARNERS["zero-sum"], X, Target("gaussian", y), folds, Tuning())
     grid, expected = selection.curve[:, 0], np.zeros(32)
     for fold in range(4):
         out = folds == fold

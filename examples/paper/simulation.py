@@ -41,10 +41,12 @@ def one_run(weights, random):
         try:
             signature = trained(first, method)
             panel = second[list(signature.features)]
-            figures = [correlation(signature, first), correlation(signature, panel)]
-            figures.append(correlation(trained(panel, method), panel))
+            again = trained(panel, method)
         except scorer.InputError:  # no signal, or a panel of one feature
             continue
+        figures = [
+            correlation(*pair) for pair in ((signature, first), (signature, panel), (again, panel))
+        ]
         yield from ((method, *pair) for pair in zip(SETTINGS, figures, strict=True))
 
 

@@ -26,7 +26,7 @@ def experiment():
     panel = read("panel_outside")[list(small.features)]
     truth = pd.Series(gold.score(read("outside")).score, panel.index)
 
-    scores = {"Offset alone": [], "All weights retrained": []}
+    scores = {"Weights kept": [], "All weights retrained": []}
     for patient in panel.index:
         others = panel.drop(patient)
         child = sigfmt.calibrate(small, others, labels=truth, scale="counts", platform="panel")

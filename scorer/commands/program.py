@@ -21,6 +21,9 @@ PATH = click.Path(path_type=Path, readable=False)
 signature_argument = click.argument("signature_file", metavar="SIG", type=PATH)
 data_argument = click.argument("data", nargs=-1, required=True, type=PATH)
 output_option = click.option("-o", "--output", type=PATH, help="Write here, not to stdout.")
+platform_option = click.option(
+    "--platform", metavar="NAME", help="Assert that the data is from this platform."
+)
 scale_option = click.option(
     "--scale",
     type=click.Choice(SCALES, case_sensitive=False),

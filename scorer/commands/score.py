@@ -17,7 +17,8 @@ from scorer.signature import load
 @program.output_option
 @program.format_option("tsv", "json")
 @program.scale_option
-@click.option("--platform", metavar="NAME", help="Assert that the data is from this platform.")
+@program.platform_option
+@click.option("--covariates", type=program.PATH, help="A table of them, with a row a sample.")
 @click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")
 @click.option("--expect-digest", metavar="D", help="Refuse a signature with any other digest.")
 def score(
@@ -27,6 +28,7 @@ def score(
     style: str,
     scale: str | None,
     platform: str | None,
+    covariates: Path | None,
     strict: bool,
     expect_digest: str | None,
 ) -> None:
@@ -36,9 +38,9 @@ def score(
     Example:
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
-    out.protect(output, data)
+    out.protect(output, [*data, *filter(None, [covariates])])
     signature = load(signature_file, expect_digest=expect_digest)
-    results = signature.score_files(data, scale=scale, platform=platform)
+    results = signature.score_files(data, scale=scale, platform=platform, covariates=covariates)
     with out.destination(output) as stream:
         if style == "json":
             out.write_json(stream, list(results.records()))

@@ -14,10 +14,14 @@ from sigfmt.commands import options
 @options.signature_output
 @click.option("--platform", metavar="NAME", required=True, help="Where DATA was measured.")
 @click.option(
-    "--bridge", type=program.PATH, multiple=True, help="The same samples on SIG's platform."
+    "--bridge",
+    type=program.PATH,
+    multiple=True,
+    help="The same samples on SIG's platform: a file or folder.",
 )
 @click.option("--bridge-scale", type=options.SCALE, help="The bridge's scale, if it is not SIG's.")
 @options.labels(required=False)
+@options.event
 @click.option("--assume-same-case-mix", is_flag=True, help="DATA has the training cohort's mix.")
 def calibrate(
     signature_file: Path,

@@ -15,7 +15,7 @@ from sigfmt.protocols import FOR_TABLES
 @click.command()
 @click.argument("first", metavar="A", type=program.PATH)
 @click.argument("second", metavar="B", type=program.PATH)
-@click.option("--scale", type=options.SCALE, default="log2", show_default=True, help="Of both.")
+@click.option("--scale", type=options.SCALE, help="Of both. Default for tables: log2.")
 @click.option("--scale-b", "second_scale", type=options.SCALE, help="Of B, if it differs.")
 @click.option("--normalize", type=options.one_of(FOR_TABLES), help="Default: total for counts.")
 @click.option("--normalize-b", "second_normalize", type=options.one_of(FOR_TABLES), help="For B.")

@@ -6,7 +6,6 @@ import click
 from scorer.commands import output as out
 from scorer.commands import program
 from sigfmt import experiment
-from sigfmt.agreement import Estimate
 from sigfmt.commands import options
 
 
@@ -42,9 +41,5 @@ def _lines(result: experiment.Consistency) -> list[str]:
             lines.append(f"{title:<14}none: the protocol cannot run on one sample")
         else:
             kappa = "undefined" if row.kappa is None else f"{row.kappa:.3f}"
-            lines.append(f"{title:<14}{_percent(row.share):<30}{kappa}")
-    return lines + ([f"{'gain':<14}{_percent(result.gain)}"] if result.gain else [])
-
-
-def _percent(estimate: Estimate) -> str:
-    return f"{estimate.value:.1%} ({estimate.low:.1%} to {estimate.high:.1%})"
+            lines.append(f"{title:<14}{row.share!s:<30}{kappa}")
+    return lines + ([f"{'gain':<14}{result.gain}"] if result.gain else [])

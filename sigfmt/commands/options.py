@@ -78,6 +78,10 @@ def labels(*, required: bool) -> Callable[[Command], Command]:
     )
 
 
+event = click.option(
+    "--event", metavar="COLUMN", help="For survival: 1 if the time ends in an event."
+)
+
 learning = _together(
     labels(required=True),
     click.option("--family", type=one_of(FAMILIES), help="Default: follows from the target."),

@@ -7,6 +7,7 @@ from scorer.commands import program
 from sigfmt import training, writer
 from sigfmt.assembly import About
 from sigfmt.commands import options
+from sigfmt.curves import RULES
 from sigfmt.protocols import FOR_TABLES
 
 
@@ -14,6 +15,20 @@ from sigfmt.protocols import FOR_TABLES
 @options.learning
 @options.signature_output
 @options.data
+@options.event
+@click.option("--times", metavar="A,B", callback=options.numbers, help="When to give the survival.")
+@click.option(
+    "--covariates", metavar="A,B", callback=options.texts, help="Clinical columns of the labels."
+)
+@click.option("--weights", metavar="COLUMN", help="How much each sample counts.")
+@click.option("--balance", is_flag=True, help="Give every class the same total weight.")
+@click.option("--folds", metavar="N|COLUMN", default="10", show_default=True)
+@click.option("--groups", metavar="COLUMN", help="Samples, such as a patient's, that share a fold.")
+@click.option("--rule", type=options.one_of(RULES), default="min", show_default=True)
+@click.option(
+    "--alpha", type=float, default=1.0, show_default=True, help="From 0, ridge, to 1, lasso."
+)
+@click.option("--penalty-factors", type=program.PATH, help="A table of features and factors.")
 @click.option("--positive", metavar="CLASS", help="What a high score means. Default: the last.")
 @click.option(
     "--lambda", "penalty", type=float, help="Or PAM's threshold. Default: by cross-validation."
@@ -58,6 +73,8 @@ def train(
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl -o bcr_abl.sig.h5
     """
     writer.check_destination(output, force=force, inputs=[*data, *paired, labels])
+    folds = arguments["folds"]
+    arguments["folds"] = int(folds) if folds.isdecimal() else folds
     about = About(**{field: arguments.pop(field) for field in About._fields})
     signature = training.train(data, labels, about=about, paired=paired or None, **arguments)
     options.deliver(signature, output, force=force)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from scorer.arrays import Floats, Indices
 from scorer.errors import UsageError, some
 from sigfmt.learners.base import Learner
 from sigfmt.learners.filtered_ols import filtered_ols_candidates
@@ -15,8 +16,9 @@ from sigfmt.target import Target
 _CLASSES = ("binomial", "multinomial")
 
 
-def penalised(penalty: Penalty) -> Learner:
-    return Learner(partial(penalised_candidates, penalty=penalty), "lambda", tuple(LOSSES), penalty)
+def penalised(penalty: Penalty, noise: tuple[Indices, Floats, float] | None = None) -> Learner:
+    candidates = partial(penalised_candidates, penalty=penalty, noise=noise)
+    return Learner(candidates, "lambda", tuple(LOSSES), penalty)
 
 
 LEARNERS = {
@@ -33,7 +35,11 @@ def learner_for(method: str, target: Target) -> Learner:
         raise UsageError("unknown_method", f"{method!r} is none of {', '.join(LEARNERS)}")
     if target.family not in LEARNERS[method].families:
         able = [name for name, learner in LEARNERS.items() if target.family in learner.families]
-        what = f"the classes {some(target.classes)}" if target.classes else "numbers"
+        what = (
+            f"the classes {some(target.classes)}"
+            if target.classes
+            else f"the {target.family} family"
+        )
         raise UsageError(
             "wrong_method", f"{method} cannot learn {what}; use --method {' or '.join(able)}"
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from scorer.arrays import Floats, Indices
 from sigfmt.learners.base import Candidate
-from sigfmt.path import checked_lambdas
+from sigfmt.penalties import checked_lambdas
 from sigfmt.solver.homotopy import Homotopy, Penalty
 from sigfmt.solver.losses import LOSSES
 from sigfmt.target import Target

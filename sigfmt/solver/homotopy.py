@@ -5,20 +5,28 @@ checks every other feature for all fits together, so the screening never costs e
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scorer.arrays import Floats, Indices, Mask
 from scorer.errors import InputError
 from sigfmt.solver import newton
+from sigfmt.solver.design import Design
+from sigfmt.solver.kept import Kept
 from sigfmt.solver.losses import Loss
 from sigfmt.solver.problem import Problem
 
 # Of the optimality conditions, relative to the largest gradient that the data could give.
 TOLERANCE = 1e-9
+# The fits after the first only give held-out losses, which this leaves good to about six digits.
+FOLD_TOLERANCE = 1e-7
+# With so few columns, screening costs more than it saves.
+UNSCREENED = {True: 256, False: 64}  # by whether the loss is quadratic
 # Newton steps are sure-footed only near the optimum, so a wider gap in lambda gets waypoints.
 SMALLEST_RATIO = 0.8
+# Unpenalised scores this far apart may have grown only until the tolerance stopped them.
+SEPARATED = 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,12 @@ class Penalty:
     tied: Mask | bool = True
     # Rows x features, whose scores should be near zero, and each fit's weight for each row.
     noise: tuple[Floats, Floats] | None = None
+
+    def on(self, features: Indices) -> "Penalty":
+        parts = {name: getattr(self, name) for name in ("l1", "l2", "ridge", "tied")}
+        return replace(
+            self, **{name: part[features] for name, part in parts.items() if np.ndim(part)}
+        )
 
 
 @dataclass(frozen=True)
@@ -46,54 +60,70 @@ class Optimum:
 class Homotopy:
     def __init__(self, values: Floats, loss: Loss, shares: Floats, penalty: Penalty) -> None:
         """`values` is samples x features, and `shares` is fits x samples."""
-        count, features = values.shape
         noise, noise_shares = penalty.noise or (values[:0], shares[:, :0])
-        l1, l2, ridge, tied = (
-            np.insert(np.broadcast_to(part, features), 0, 0)
+        self.loss, self.shares = loss, np.hstack([shares, noise_shares])
+        self.l1, self.l2, self.ridge, self.tied = (
+            np.insert(np.broadcast_to(part, values.shape[1]), 0, 0)
             for part in (penalty.l1, penalty.l2, penalty.ridge, penalty.tied)
         )
-        design = np.zeros((features + 1, count + len(noise)))
-        design[0, :count], design[1:, :count], design[1:, count:] = 1, values.T, noise.T
-        # The constraint cancels sample means and the intercept absorbs feature means. Taking
-        # both out first makes shifted data give the same arithmetic, not just the same optimum.
-        if tied.any():
-            np.subtract(design, tied @ design / tied.sum(), out=design, where=tied[:, None])
-        self.means = np.insert(design[1:, :count].mean(axis=1), 0, 0)
-        design[:, :count] -= self.means[:, None]
-        self.problem = Problem(loss, design, np.hstack([shares, noise_shares]), l1, l2, ridge, tied)
+        self.design = Design(values, noise, self.tied)
 
-        self.null_columns = np.flatnonzero(l1 + l2 == 0)
-        start = np.zeros((len(shares), loss.outputs, len(self.null_columns)))
+        self.null = null = self._problem(np.flatnonzero(self.l1 + self.l2 == 0))
+        start = np.zeros((len(shares), loss.outputs, len(null.columns)))
         start[..., 0] = loss.null_intercepts(shares)
-        null = self.problem.on(self.null_columns)
-        longest = np.sqrt(np.einsum("mn,mn->m", design, design).max())
-        slopes = null.slopes(null.scores(start), null.shares)
-        self.gradient_bound = float(longest * np.linalg.norm(slopes, axis=2).max())
-        self.null_weights = newton.minimise(null, 1.0, start, self._tolerance(np.inf))
-        self.null_slopes = null.slopes(null.scores(self.null_weights), null.shares)
-        # Checking all features takes most of the time, and single precision halves it.
-        self.coarse_design = design.astype(np.float32)
-        self.coarse_error = longest * (design.shape[1] + 4) * float(np.finfo(np.float32).eps)
+        slopes = null.slopes(null.scores(start), self.shares)
+        self.gradient_bound = self.design.longest * float(np.linalg.norm(slopes, axis=2).max())
+        self.null_weights, scores = newton.minimise(null, 1.0, start, self._tolerances(np.inf), {})
+        counted = scores[0, :, : len(values)][:, shares[0] > 0]
+        if (
+            not loss.quadratic
+            and np.ptp(counted, axis=1).max() > SEPARATED
+            and self._still_growing(scores)
+        ):
+            raise InputError(
+                "separated",
+                "what is not penalised predicts some samples perfectly, so it has no optimum; "
+                "merge rare levels of a covariate, or drop it",
+            )
+        self.null_slopes = null.slopes(scores, self.shares)
+
+    def _still_growing(self, scores: Floats) -> bool:
+        """At a true optimum, a stricter tolerance changes nothing."""
+        _, stricter = newton.minimise(
+            self.null, 1.0, self.null_weights, self._tolerances(np.inf) / 100, {}
+        )
+        return bool(np.abs(stricter - scores)[0].max() > 0.5)
+
+    def _problem(self, columns: Indices, earlier: Problem | None = None) -> Problem:
+        """The problem on some rising columns. Those of an `earlier` one are not gathered again."""
+        if earlier is None:
+            rows = self.design.rows(columns)
+        elif np.array_equal(columns, earlier.columns):
+            return earlier
+        else:
+            places = earlier.columns.searchsorted(columns).clip(max=len(earlier.columns) - 1)
+            rows, new = earlier.design[places], earlier.columns[places] != columns
+            rows[new] = self.design.rows(columns[new])
+        l1, l2, ridge = (part[columns] for part in (self.l1, self.l2, self.ridge))
+        whole = len(columns) == len(self.l1) <= UNSCREENED[True]
+        return Problem(
+            self.loss, rows, self.shares, l1, l2, ridge, self.tied[columns], columns, whole
+        )
 
     def default_lambdas(self) -> Floats:
         """100 lambdas, down from the smallest at which the first fit has no penalised feature."""
-        largest = float(self._entry_lambdas(slice(1)).max())
+        blocks = np.array_split(np.arange(len(self.l1)), 1 + len(self.l1) // 1000)
+        gradient = np.hstack([self.null_slopes[0] @ self.design.rows(block).T for block in blocks])
+        largest = float(self._entry_lambdas(gradient).max())
         if largest <= TOLERANCE * self.gradient_bound:
-            raise InputError(
-                "no_signal",
-                "no signal: no ratio of features varies with the target; check the data",
-            )
-        wide = len(self.problem.design) > self.problem.samples
-        return largest * np.geomspace(1, 1e-2 if wide else 1e-3, 100)
+            largest = 1.0  # nothing varies with the target, so every lambda gives the null model
+        return largest * np.geomspace(1, 1e-2 if len(self.l1) > self.design.samples else 1e-3, 100)
 
-    def _entry_lambdas(self, fits: slice) -> Floats:
-        """For each column, the lambda at which it would leave the null model of these fits."""
-        problem = self.problem
-        slopes = self.null_slopes[fits]
-        gradient = slopes.reshape(-1, slopes.shape[2]) @ problem.design.T
+    def _entry_lambdas(self, gradient: Floats) -> Floats:
+        """For each column, the lambda at which it would leave the null model in some row."""
         # Ridge has no such lambda, so like glmnet this starts where a trace of lasso would.
-        l1 = np.maximum(problem.l1, 1e-3 * problem.l2)
-        anchors, tied = problem.tied & (l1 == 0), np.flatnonzero(problem.tied)
+        l1 = np.maximum(self.l1, 1e-3 * self.l2)
+        anchors, tied = self.tied & (l1 == 0), np.flatnonzero(self.tied)
         for row in gradient if len(tied) else ():
             row[tied] -= (
                 row[anchors].mean() if anchors.any() else _meeting_point(row[tied], l1[tied])
@@ -103,54 +133,69 @@ class Homotopy:
 
     def follow(self, lambdas: Floats) -> Iterator[Optimum]:
         """Yield the optimum at each of the falling `lambdas`."""
-        l1, smooth = self.problem.l1, self.problem.smooth
-        entry = self._entry_lambdas(slice(None))
-        before = last = float(lambdas[0]) if smooth.all() else max(entry.max(), lambdas[0])
-        strength, columns, weights = entry * l1, self.null_columns, self.null_weights
-        earlier, part = weights, self.problem.on(columns)
+        l1, part, weights = self.l1, self.null, self.null_weights
+        always = (l1 == 0) | (len(l1) <= UNSCREENED[self.loss.quadratic])
+        entry = self._entry_lambdas(
+            self.design.gradients(np.concatenate(self.null_slopes))[0].astype(float)
+        )
+        before = last = max(entry.max() * l1.any(), lambdas[0])
+        strength, earlier = entry * l1, weights
+        kept: dict[int, Kept] = {}
         for wanted in lambdas:
             for penalty in _waypoints(last, float(wanted)):
                 # The sequential strong rule: a pull seldom grows faster than lambda falls.
-                candidate = smooth | (strength > (2 * penalty - last) * l1)
-                candidate[columns[weights.any(axis=(0, 1))]] = True
+                candidate = always | (strength > (2 * penalty - last) * l1)
+                candidate[part.columns[weights.any(axis=(0, 1))]] = True
                 start = _extrapolate(part, earlier, weights, before - last, last - penalty)
-                chosen = columns
                 while True:
-                    start, chosen = _move(start, chosen, np.flatnonzero(candidate))
-                    part = self.problem.on(chosen)
-                    start = newton.minimise(part, penalty, start, self._tolerance(penalty))
-                    part.balance(start)
-                    scores = part.scores(start)
+                    narrower, part = part, self._problem(np.flatnonzero(candidate), part)
+                    start, weights = (_move(one, narrower, part) for one in (start, weights))
+                    start, scores = newton.minimise(
+                        part, penalty, start, self._tolerances(penalty), kept
+                    )
+                    if always.all():
+                        break
                     strength = self._strength(part, start, scores, penalty)
                     missed = (strength > penalty * l1) & ~candidate
                     if not missed.any():
                         break
                     candidate |= missed
-                earlier, columns = _move(weights, columns, chosen)
-                weights, before, last = start, last, penalty
-            intercepts = weights[..., 0] - weights @ self.means[columns]
-            yield Optimum(columns[1:] - 1, weights[..., 1:], intercepts, scores)
+                earlier, weights, before, last = weights, start, last, penalty
+            part.balance(weights[:1])
+            self._centre(part, weights, scores)
+            intercepts = weights[..., 0] - weights @ self.design.means[part.columns]
+            yield Optimum(part.columns[1:] - 1, weights[..., 1:], intercepts, scores)
 
-    def _tolerance(self, penalty: float) -> float:
-        bound = self.gradient_bound
-        return min(TOLERANCE * bound, max(1e-5 * penalty, 1e-14 * bound))
+    def _centre(self, part: Problem, weights: Floats, scores: Floats) -> None:
+        """Fix, in place, what the loss leaves open: the level of a hazard, or of all classes."""
+        count = self.design.samples
+        if self.loss.link == "log_hazard":
+            levels = np.einsum("fkn,fn->fk", scores[..., :count], self.shares[:, :count])
+            weights[..., 0] -= levels
+            scores[..., :count] -= levels[..., None]
+        elif self.loss.outputs > 1:
+            unpenalised = np.flatnonzero(part.l1 + part.l2 + part.tied == 0)
+            levels = weights[..., unpenalised].mean(axis=1, keepdims=True)
+            weights[..., unpenalised] -= levels
+            scores -= levels @ part.design[unpenalised]
+
+    def _tolerances(self, penalty: float) -> Floats:
+        shares = np.where(np.arange(len(self.shares)), FOLD_TOLERANCE, TOLERANCE)
+        smallest = max(1e-5 * penalty / self.gradient_bound, 1e-14) if self.gradient_bound else 1
+        return self.gradient_bound * shares * min(1, smallest / TOLERANCE)
 
     def _strength(self, part: Problem, weights: Floats, scores: Floats, penalty: float) -> Floats:
         """A bound on the pull that each column would feel at zero, in any of the fits."""
-        slopes = part.slopes(scores, part.shares)
+        slopes = part.slopes(scores, self.shares)
         multipliers = part.pull(slopes, weights, penalty)[1].astype(np.float32).reshape(-1, 1)
-        slopes = slopes.reshape(len(multipliers), -1)
-        gradient = slopes.astype(np.float32) @ self.coarse_design.T
-        np.subtract(gradient, multipliers, out=gradient, where=self._tied)
+        gradient, rounding = self.design.gradients(slopes.reshape(len(multipliers), -1))
+        # A mask is slow, and the intercept's strength is never asked for.
+        np.subtract(
+            gradient, multipliers, out=gradient, where=True if self.tied[1:].all() else self.tied
+        )
         # With the worst rounding added, a doubtful feature is judged in double precision.
-        rounding = self.coarse_error * np.linalg.norm(slopes, axis=1).max()
         strength: Floats = np.abs(gradient, out=gradient).max(axis=0).astype(float) + rounding
         return strength
-
-    @property
-    def _tied(self) -> Mask | bool:
-        """A mask is slow, and the intercept's strength is never asked for."""
-        return True if self.problem.tied[1:].all() else self.problem.tied
 
 
 def _meeting_point(gradient: Floats, l1: Floats) -> float:
@@ -183,9 +228,11 @@ def _extrapolate(
     return guess
 
 
-def _move(weights: Floats, columns: Indices, to: Indices) -> tuple[Floats, Indices]:
-    """The same weights on another sorted set of columns, which holds all the non-zero ones."""
-    moved = np.zeros((*weights.shape[:2], len(to)))
+def _move(weights: Floats, old: Problem, new: Problem) -> Floats:
+    """The same weights on another set of columns, which holds all the non-zero ones."""
+    if new is old:
+        return weights
+    moved = np.zeros((*weights.shape[:2], len(new.columns)))
     kept = weights.any(axis=(0, 1))
-    moved[..., to.searchsorted(columns[kept])] = weights[..., kept]
-    return moved, to
+    moved[..., new.columns.searchsorted(old.columns[kept])] = weights[..., kept]
+    return moved

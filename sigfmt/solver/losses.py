@@ -7,6 +7,7 @@ counts in a fit: its shares sum to one, and are zero for those held out.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from scorer.arrays import Floats, Indices
 class Loss(ABC):
     target: Floats
     link: ClassVar[str]
+    quadratic: ClassVar[bool] = False  # if so, the Hessian never changes
 
     @property
     def outputs(self) -> int:
@@ -51,6 +53,7 @@ class Gaussian(Loss):
     """Half the squared error."""
 
     link = "identity"
+    quadratic = True
 
     def each(self, scores: Floats, shares: Floats) -> Floats:
         return 0.5 * (scores[:, 0] - self.target) ** 2
@@ -92,4 +95,128 @@ class Binomial(Loss):
         return np.log(positive / (1 - positive))
 
 
-LOSSES: dict[str, type[Loss]] = {"gaussian": Gaussian, "binomial": Binomial}
+class Multinomial(Loss):
+    """The negative log-likelihood of classes 0, 1, 2 and so on, each with a score of its own."""
+
+    link = "softmax"
+
+    @cached_property
+    def members(self) -> Floats:
+        indicators: Floats = 1.0 * (self.target == np.arange(self.target.max() + 1)[:, None])
+        return indicators
+
+    @property
+    def outputs(self) -> int:
+        return len(self.members)
+
+    def each(self, scores: Floats, shares: Floats) -> Floats:
+        against = scores - (scores * self.members).sum(axis=1, keepdims=True)
+        top = against.max(axis=1)
+        others = (np.exp(against - top[:, None]) * (1 - self.members)).sum(axis=1)
+        losses: Floats = top + np.log1p(others + np.expm1(-top))
+        return losses
+
+    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+        wrong = _softmax(scores) * (1 - self.members)
+        slopes: Floats = shares[:, None] * (wrong - self.members * wrong.sum(axis=1, keepdims=True))
+        return slopes
+
+    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
+        # A choice among K classes is K - 1 choices of "this one, or a later one".
+        chances = _softmax(scores)
+        rest = np.maximum(chances[:, ::-1].cumsum(axis=1)[:, ::-1], 1e-300)
+        size = np.sqrt(shares[:, None] * chances[:, :-1] * (rest[:, 1:] / rest[:, :-1]))
+        own = np.eye(self.outputs)[:, :-1, None]
+        later = np.tri(self.outputs, k=-1)[:, :-1, None]
+        factors = (own - later * chances[:, :, None] / rest[:, None, 1:]) * size[:, None]
+        root: Floats = factors[np.arange(len(outputs))[:, None], outputs]
+        root *= columns[:, :, None]
+        return root.reshape(*outputs.shape, -1)
+
+    def null_intercepts(self, shares: Floats) -> Floats:
+        logs = np.log(shares @ self.members.T)
+        centred: Floats = logs - logs.mean(axis=1, keepdims=True)
+        return centred
+
+
+def _softmax(scores: Floats) -> Floats:
+    odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+class Cox(Loss):
+    """Breslow's negative log partial likelihood. The target is samples x (time, event)."""
+
+    link = "log_hazard"
+
+    @cached_property
+    def order(self) -> Indices:
+        """Latest first, so that those at risk at a time are a run from the start."""
+        return np.argsort(-self.target[:, 0], kind="stable")
+
+    @cached_property
+    def ties(self) -> tuple[Indices, Indices]:
+        """In `order`, the first and the last place that has each sample's time."""
+        times = -self.target[:, 0]
+        ordered = times[self.order]
+        return ordered.searchsorted(times, "left"), ordered.searchsorted(times, "right") - 1
+
+    def _risks(self, scores: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+        """Scores less their largest, each sample's risk, and the running total in `order`."""
+        counted = np.where(shares > 0, scores[:, 0], -np.inf)
+        top = counted.max(axis=1, keepdims=True) - 300  # room on both sides of 1
+        risks = shares * np.count_nonzero(shares, axis=1)[:, None] * np.exp(counted - top)
+        return scores[:, 0] - top, risks, np.maximum(risks[:, self.order].cumsum(axis=1), 1e-290)
+
+    def _hazards(self, totals: Floats, shares: Floats) -> Floats:
+        """The cumulative baseline hazard at each sample's time."""
+        steps = (shares * self.target[:, 1] / totals[:, self.ties[1]])[:, self.order]
+        return steps[:, ::-1].cumsum(axis=1)[:, ::-1][:, self.ties[0]]
+
+    def each(self, scores: Floats, shares: Floats) -> Floats:
+        lowered, _, totals = self._risks(scores, shares)
+        losses: Floats = self.target[:, 1] * (np.log(totals[:, self.ties[1]]) - lowered)
+        return losses
+
+    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+        _, risks, totals = self._risks(scores, shares)
+        return (risks * self._hazards(totals, shares) - shares * self.target[:, 1])[:, None]
+
+    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
+        # The Hessian sums the covariance of nested risk sets. As in Welford's update, each
+        # sample adds its distance from the mean of those before it.
+        _, risks, totals = self._risks(scores, shares)
+        expected = (risks * self._hazards(totals, shares))[:, self.order]
+        columns = columns.take(self.order, axis=2)
+        means = _running_sums(columns * risks[:, None, self.order])
+        means /= totals[:, None]
+        root = columns[..., 1:]
+        root -= means[..., :-1]
+        root *= np.sqrt(expected[:, 1:] * (totals[:, :-1] / totals[:, 1:]))[:, None]
+        return root
+
+    def null_intercepts(self, shares: Floats) -> Floats:
+        return np.zeros((len(shares), 1))
+
+
+def _running_sums(values: Floats, width: int = 16) -> Floats:
+    """Along the last axis. As products with a small triangle, this beats `cumsum` threefold."""
+    count = values.shape[-1]
+    sums = np.zeros((*values.shape[:-1], count + -count % width))
+    sums[..., :count] = values
+    blocks = sums.reshape(*sums.shape[:-1], -1, width)
+    blocks[..., 1:, 0] += (
+        (sums.reshape(-1, width) @ np.ones(width))
+        .reshape(blocks.shape[:-1])
+        .cumsum(axis=-1)[..., :-1]
+    )
+    return (sums.reshape(-1, width) @ np.tri(width).T).reshape(sums.shape)[..., :count]
+
+
+LOSSES: dict[str, type[Loss]] = {
+    "gaussian": Gaussian,
+    "binomial": Binomial,
+    "multinomial": Multinomial,
+    "cox": Cox,
+}

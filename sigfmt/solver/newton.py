@@ -5,69 +5,85 @@ a step solves one linear system. Zero weights that are pulled too hard join; wei
 zero leave.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 
-from scorer.arrays import Floats, Mask
+from scorer.arrays import Floats, Indices, Mask
 from scorer.errors import InputError
+from sigfmt.solver.kept import Kept
 from sigfmt.solver.problem import Problem
-from sigfmt.solver.systems import Square, Wide
+from sigfmt.solver.systems import Square, System, Wide
 
 MAX_STEPS = 1000
 MAX_HALVINGS = 60
 ROUNDING = 1e-13
 # The values of all Hessian roots that are built at once, so that they stay in the cache.
-BATCH_VALUES = 2**19
+BATCH_VALUES = 2**18
+# With this many moving weights, keeping a factor beats factoring afresh.
+KEEP_FROM = 160
+KEPT_STEPS = 15
 
 
-def minimise(problem: Problem, penalty: float, start: Floats, tolerance: float) -> Floats:
-    """The optimal weights, from a start that keeps the constraint."""
-    solution = np.empty_like(start)
+def minimise(
+    problem: Problem, penalty: float, start: Floats, tolerances: Floats, kept: dict[int, Kept]
+) -> tuple[Floats, Floats]:
+    """The optimal weights and their scores, from a start that keeps the constraint.
+
+    `kept` holds the systems of large fits from one call to the next.
+    """
     fits, weights, shares = np.arange(len(start)), start, problem.shares
     scores = problem.scores(weights)
-    objective = problem.objective(weights, scores, shares, penalty)
-    bounds = penalty * problem.l1
-    for _ in range(MAX_STEPS):
+    solution, solved_scores = np.empty_like(weights), np.empty_like(scores)
+    objective, bounds = None, penalty * problem.l1
+    kinked = 1.0 - problem.smooth
+    for steps in range(MAX_STEPS):
         pull, _ = problem.pull(problem.slopes(scores, shares), weights, penalty)
         active = (weights != 0) | problem.smooth
-        signs = np.sign(np.where(active, weights, pull)) * ~problem.smooth
+        signs = np.copysign(kinked, np.where(active, weights, pull))
         descent = pull - bounds * signs
         violation = np.where(active, np.abs(descent), np.abs(pull) - bounds)
 
-        done = violation.max(axis=(1, 2)) <= tolerance
+        done = violation.max(axis=(1, 2)) <= tolerances[fits]
         if done.any():
-            solution[fits[done]] = weights[done]
+            solution[fits[done]], solved_scores[fits[done]] = weights[done], scores[done]
             if done.all():
-                return solution
-            fits, weights, scores, shares, objective, active, signs, descent, violation = (
-                part[~done]
-                for part in (
-                    fits,
-                    weights,
-                    scores,
-                    shares,
-                    objective,
-                    active,
-                    signs,
-                    descent,
-                    violation,
-                )
+                return solution, solved_scores
+            going = np.flatnonzero(~done)
+            fits, active = fits[going], active[going]
+            weights, scores, shares, signs, descent, violation = (
+                part[going] for part in (weights, scores, shares, signs, descent, violation)
             )
+            objective = None if objective is None else objective[going]
 
-        moving = active | _entering(violation * ~active, signs, active, problem.tied, tolerance)
+        moving = active | _entering(
+            violation * ~active, signs, active, problem.tied, tolerances.min()
+        )
+        size, rank = int(moving.sum()) // len(fits), scores[0].size
+        # A fit that is slow to settle gets exact steps.
+        keeping = KEEP_FROM <= size <= 1.5 * rank and steps < KEPT_STEPS
+        batch = (
+            1 if keeping else max(1, BATCH_VALUES // (size * (size if problem.constant else rank)))
+        )
         aim = np.empty_like(weights)
-        batch = max(1, BATCH_VALUES * len(fits) // (int(moving.sum()) * scores[0].size))
         for first in range(0, len(fits), batch):
             some = slice(first, first + batch)
-            aim[some] = _newton_point(
-                problem,
-                penalty,
-                scores[some],
-                shares[some],
-                weights[some],
-                signs[some],
-                descent[some],
-                moving[some],
+            build = partial(
+                _system, problem, penalty, fits[some], scores[some], kept if keeping else None
             )
+            aim[some] = _newton_point(
+                build, weights[some], signs[some], descent[some], moving[some]
+            )
+        if problem.loss.quadratic and not keeping:
+            # The model was the objective itself.
+            weights, scores, objective = aim, problem.scores(aim), None
+            continue
+        if keeping:
+            problem.balance(aim)
+        if objective is None:
+            objective = problem.objective(weights, scores, shares, penalty)
         for _ in range(MAX_HALVINGS):
             scores = problem.scores(aim)
             reached = problem.objective(aim, scores, shares, penalty)
@@ -95,11 +111,36 @@ def _entering(violation: Floats, signs: Floats, active: Mask, tied: Mask, tolera
     return entering
 
 
-def _newton_point(
+def _system(
     problem: Problem,
     penalty: float,
+    fits: Indices,
     scores: Floats,
-    shares: Floats,
+    kept: dict[int, Kept] | None,
+    columns: Indices,
+    outputs: Indices,
+    right: Floats,
+) -> System:
+    if kept is not None:
+        system = kept.pop(int(fits[0]), None)
+        if system is None or not system.suits(
+            problem, scores, penalty, problem.keys(columns, outputs)[0]
+        ):
+            system = Kept(scores, problem.shares[fits], penalty, columns.size)
+        with suppress(np.linalg.LinAlgError):  # too near singular for a Cholesky factor
+            system.prepare(problem, columns[0], outputs[0], right)
+            kept[int(fits[0])] = system
+            return system
+    ridge, ties = problem.curvature(penalty)[columns], problem.ties(columns, outputs)
+    if columns.shape[1] > 1.5 * scores[0].size and ridge.any():
+        return Wide(
+            problem.root(scores, problem.shares[fits], columns, outputs), ridge, ties, right
+        )
+    return Square(problem.hessian(fits, scores, columns, outputs), ridge, ties, right)
+
+
+def _newton_point(
+    build: Callable[[Indices, Indices, Floats], System],
     weights: Floats,
     signs: Floats,
     descent: Floats,
@@ -113,54 +154,42 @@ def _newton_point(
     places[used] = np.flatnonzero(moving)
     point, sign, right = (part.take(places) * used for part in (weights, signs, descent))
     outputs, columns = np.divmod(places % weights[0].size, weights.shape[2])
-
-    root = problem.root(scores, shares, columns, outputs)
-    ridge = problem.curvature(penalty)[columns]
-    ties = (problem.tied[columns] & used)[..., None] * np.eye(weights.shape[1])[outputs]
-    wide = root.shape[1] > 1.5 * root.shape[2] and ridge.any()
-    system = (Wide if wide else Square)(root, ridge, ties)
-
-    step = _step(system, ties, used, point, sign, right)
+    step = _step(build(columns, outputs, right), used, point, sign)
     aim = np.zeros_like(weights)
     aim.put(places[used], (point + step)[used])
     return aim
 
 
-def _step(
-    system: Square | Wide, ties: Floats, used: Mask, point: Floats, sign: Floats, right: Floats
-) -> Floats:
+def _step(system: System, used: Mask, point: Floats, sign: Floats) -> Floats:
     """Solve, pin the weights that would cross zero, and solve again until none does.
 
     Pinning all of them at once is quick, but may overshoot. A fit that it does not improve
     starts again, and pins only the first weight that it meets on its way, which cannot fail.
     """
-    fits, free = np.arange(len(point)), used.copy()
-    step = system.solve(fits, free, right, np.zeros((len(fits), ties.shape[2])))
+    fits = np.arange(len(point))
+    step = system.solve(fits, used, None)
     crossing = sign * (point + step) < 0
     if not crossing.any():
         return step
-    plain, walked, careful = step.copy(), np.zeros_like(step), np.zeros(len(fits), bool)
+    free, plain, right = used.copy(), step.copy(), system.right
+    walked, careful = np.zeros_like(step), np.zeros(len(fits), bool)
     fits = fits[crossing.any(axis=1)]
     while len(fits):
         here, way = point[fits] + walked[fits], step[fits] - walked[fits]
         crossing = sign[fits] * (point[fits] + step[fits]) < 0
-        reach = np.divide(-here, way, out=np.ones_like(way), where=crossing)
+        reach = np.divide(-here, way, out=np.ones_like(way), where=crossing & (way != 0))
         length = reach.min(axis=1, keepdims=True)
         walked[fits] += careful[fits, None] * length * way
         free[fits] &= ~(crossing & ((reach <= length) | ~careful[fits, None]))
 
-        pinned = np.where(free[fits], 0, -point[fits])
-        rest = right[fits] - system.times(fits, pinned)
-        step[fits] = pinned + system.solve(
-            fits, free[fits], rest, -(pinned[:, None] @ ties[fits])[:, 0]
-        )
+        step[fits] = system.solve(fits, free[fits], np.where(free[fits], 0, -point[fits]))
         going = np.any(sign[fits] * (point[fits] + step[fits]) < 0, axis=1)
         if len(judged := fits[~going & ~careful[fits]]):
-            gain = (step[judged] * (right[judged] - system.times(judged, step[judged]) / 2)).sum(
-                axis=1
-            )
+            gain = (step[judged] * right[judged]).sum(axis=1) - system.curvature(
+                judged, step[judged]
+            ) / 2
             again = judged[gain <= 1e-3 * (plain[judged] * right[judged]).sum(axis=1)]
             careful[again], free[again], step[again] = True, used[again], plain[again]
-            going |= np.isin(fits, again)
+            going |= (fits[:, None] == again).any(axis=1)
         fits = fits[going]
     return step

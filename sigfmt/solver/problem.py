@@ -7,9 +7,8 @@ Each fit minimises, for each of its outputs' weights b,
 subject to `sum b = 0` over the tied columns. Weights are fits x outputs x columns.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -28,12 +27,8 @@ class Problem:
     l2: Floats
     ridge: Floats
     tied: Mask
-
-    def on(self, columns: Indices) -> Self:
-        parts = {
-            name: getattr(self, name)[columns] for name in ("design", "l1", "l2", "ridge", "tied")
-        }
-        return replace(self, **parts)
+    columns: Indices  # their places in the whole design
+    whole: bool  # whether they are all, so that this problem serves the whole path
 
     @cached_property
     def smooth(self) -> Mask:
@@ -48,7 +43,13 @@ class Problem:
         return penalty * self.l2 + self.ridge
 
     def scores(self, weights: Floats) -> Floats:
-        flat = weights.reshape(-1, len(self.design)) @ self.design
+        flat = weights.reshape(-1, len(self.design))
+        used = np.flatnonzero(flat.any(axis=0))
+        flat = (
+            flat[:, used] @ self.design[used]
+            if 3 * len(used) < len(self.design)
+            else flat @ self.design
+        )
         return flat.reshape(*weights.shape[:2], -1)
 
     def objective(self, weights: Floats, scores: Floats, shares: Floats, penalty: float) -> Floats:
@@ -79,6 +80,36 @@ class Problem:
         by_output = (noise * (outputs == output)[..., None] for output in range(self.loss.outputs))
         return np.concatenate([root, *by_output], axis=2)
 
+    def hessian(self, fits: Indices, scores: Floats, columns: Indices, outputs: Indices) -> Floats:
+        """Fits x weights x weights, without the ridge."""
+        if self.constant:
+            count = len(self.design)
+            return self._constant_hessians.take(
+                (fits[:, None] * count + columns)[..., None] * count + columns[:, None]
+            )
+        root = self.root(scores, self.shares[fits], columns, outputs)
+        return root @ root.transpose(0, 2, 1)
+
+    @property
+    def constant(self) -> bool:
+        """Whether one Hessian a fit serves the whole path."""
+        return self.loss.quadratic and self.whole
+
+    @cached_property
+    def _constant_hessians(self) -> Floats:
+        return np.array(
+            [root @ root.T for root in (self.design * np.sqrt(own) for own in self.shares)]
+        )
+
+    def ties(self, columns: Indices, outputs: Indices) -> Floats:
+        """For each weight, a 1 under the output whose constraint it is in."""
+        ties: Floats = self.tied[columns][..., None] * np.eye(self.loss.outputs)[outputs]
+        return ties
+
+    def keys(self, columns: Indices, outputs: Indices) -> Indices:
+        """Numbers for weights that stay the same from one set of candidates to the next."""
+        return self.columns[columns] * self.loss.outputs + outputs
+
     def pull(self, slopes: Floats, weights: Floats, penalty: float) -> tuple[Floats, Floats]:
         """How hard each weight is pulled, net of the constraint; and that one's multipliers.
 
@@ -88,9 +119,9 @@ class Problem:
         gradient = (slopes.reshape(-1, slopes.shape[2]) @ self.design.T).reshape(weights.shape)
         gradient += weights * self.curvature(penalty)
         bounds = penalty * self.l1
-        holding = ((weights != 0) | self.smooth) & self.tied
+        holding = (((weights != 0) | self.smooth) & self.tied).astype(float)
         count = holding.sum(axis=2)
-        multipliers = np.einsum("fkm,fkm->fk", gradient + bounds * np.sign(weights), holding)
+        multipliers = ((gradient + np.copysign(bounds, weights)) * holding).sum(axis=2)
         multipliers /= np.maximum(count, 1)
         if not count.all() and self.tied.any():
             # With no weight to fix it, the multiplier lies midway between its bounds.

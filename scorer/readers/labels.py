@@ -10,6 +10,7 @@ import numpy as np
 
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match
+from scorer.readers import sample_name
 from scorer.readers.delimited import open_table
 from scorer.readers.numbers import NumberReader, is_missing, is_number
 from scorer.readers.streams import open_bytes
@@ -70,6 +71,18 @@ def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str
         numbers.observe(number, label)
     numbers.finish()
     return [(name, label.replace(",", ".")) for _, name, label in rows]
+
+
+def sample_key(name: str) -> str:
+    """Labels may name a raw file with its folder and extensions, or have lost leading zeros."""
+    name = loose(sample_name(name))
+    return name.lstrip("0") if name.isdigit() else name
+
+
+def label_key(label: str) -> tuple[float, str]:
+    """What labels of one class share, whatever their case or their way of writing a number."""
+    number = is_number(label) and "," not in label
+    return (float(label), "") if number else (math.inf, loose(label))
 
 
 def find_column(header: Sequence[str], name: str) -> int:

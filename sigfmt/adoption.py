@@ -1,0 +1,124 @@
+"""Makes a signature of weights that were fitted elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from scorer.arrays import Floats
+from scorer.checks import Checks
+from scorer.errors import InputError, UsageError, some
+from scorer.identifiers import match
+from scorer.inputs import TableInput
+from scorer.model import Decision, Model
+from scorer.pipeline import Pipeline
+from scorer.scales import LOG2_PER_UNIT, known_scale
+from scorer.signature import Signature
+from sigfmt import fingerprinting, protocols
+from sigfmt.assembly import About, Origin, Platform, assemble
+from sigfmt.cohort import DataOptions, files_or_samples, gather, sample_ids
+from sigfmt.extra import one_blas_thread
+from sigfmt.freezing import freeze
+from sigfmt.limits import LANE_LIMITS, possible_range
+from sigfmt.selftest import make_self_test
+from sigfmt.stage import RawSample, Stage
+from sigfmt.zones import zones
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A linear model on named log values. Its model's positions count along `features`."""
+
+    features: tuple[str, ...]
+    model: Model
+    origin: Origin
+
+
+def adopt(
+    weights: Weights,
+    *,
+    reference: Any = None,
+    cutoffs: Sequence[float] | None = None,
+    calls: Sequence[str] | None = None,
+    platform: str | None = None,
+    id_namespace: str | None = None,
+    max_missing: float | None = None,
+    about: About | None = None,
+    **options: Unpack[DataOptions],
+) -> Signature:
+    """On a log `scale` the weights apply to the values as they are; otherwise to their log2."""
+    model, scale = weights.model, options.get("scale")
+    if len(set(weights.features)) < len(weights.features) or not len(model.positions):
+        raise InputError("bad_weights", "give each feature once, and some a weight other than 0")
+    model = replace(model, weights=model.weights / LOG2_PER_UNIT.get(scale or "", 1))
+    decision = zones(model.classes, cutoffs, calls)
+    if reference is None:
+        pipeline, raw = _bare(weights.features, model, decision, options, max_missing)
+    else:
+        given = files_or_samples(reference, options)
+        cohort = gather(given, sample_ids(given, weights.features), options, prefer_complete=False)
+        with one_blas_thread():
+            normalised = cohort.protocol.fit(cohort.raw)
+            model, values = (
+                _among(model, weights.features, normalised.features),
+                normalised.matrix(),
+            )
+            positions = fingerprinting.with_weighted(
+                fingerprinting.witnesses(values), values, model
+            )
+            fingerprint = fingerprinting.fit_fingerprint(values, positions, model, decision)
+            pipeline, raw = freeze(
+                cohort, normalised, model, decision, fingerprint, max_missing or 0
+            )
+    about = about or About()
+    about = about._replace(name=about.name or "imported signature")
+    return assemble(
+        pipeline,
+        make_self_test(pipeline, raw),
+        about,
+        Platform(platform, id_namespace),
+        origin=weights.origin,
+    )
+
+
+def _among(model: Model, names: Sequence[str], features: Sequence[str]) -> Model:
+    wanted = [names[at] for at in model.positions.tolist()]
+    found = match(wanted, features)
+    if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
+        raise InputError(
+            "missing_feature",
+            f"the reference data lacks {some(absent)}; check its IDs, or use --map",
+        )
+    positions = np.array([places[0] for places in found])
+    return replace(
+        model, positions=np.sort(positions), weights=model.weights[:, positions.argsort()]
+    )
+
+
+def _bare(
+    names: Sequence[str],
+    model: Model,
+    decision: Decision,
+    options: DataOptions,
+    max_missing: float | None,
+) -> tuple[Pipeline, Stage]:
+    """With no data there is nothing to learn: no normalisation, no limits, and no fingerprint."""
+    if not (scale := options.get("scale")):
+        raise UsageError("no_scale", "say what scale the data to be scored is on; give --scale")
+    learnt = [options.get(name) for name in ("layout", "housekeeping", "gene_map")]
+    if options.get("normalize") not in (None, "none") or max_missing or any(learnt):
+        raise UsageError(
+            "no_reference", "normalising, mapping and filling need data; give --reference"
+        )
+    features = tuple(sorted(names[at] for at in model.positions.tolist()))
+    # Made-up samples, for the self-tests alone.
+    made_up: Floats = 8 + np.sin(np.outer(np.arange(1, 6), np.arange(1, len(features) + 1)))
+    made_up = made_up / LOG2_PER_UNIT[scale] if known_scale(scale) in LOG2_PER_UNIT else 2**made_up
+    raw = Stage(list("abcde"), features, list(map(RawSample, made_up)))
+    steps = protocols.for_table("none", scale, options.get("pseudocount"), ()).fit(raw).steps
+    checks = Checks(*possible_range(scale, signed=False), 0, None, LANE_LIMITS)
+    source = TableInput(scale, features, options.get("duplicates") or "refuse")
+    return Pipeline(
+        source, None, steps, features, checks, None, _among(model, names, features), decision
+    ), raw
