@@ -178,6 +178,7 @@ class ZeroSumClassifier(ClassifierMixin, _ZeroSum):  # type: ignore[misc]
         if family == "multinomial":
             # Optima can differ in what all classes share. Without that part, there is just one.
             self.coef_ = self.coef_ - self.coef_.mean(axis=0)
+            self.intercept_ = self.intercept_ - self.intercept_.mean()
         return self
 
     def decision_function(self, X: Any) -> Floats:
