@@ -1,53 +1,110 @@
-"""Matching of IDs: an exact match first, then one that differs only in case or padding."""
+"""Matching of IDs: exact first, then ever looser, and never where there are two ways to read."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from scorer.errors import some
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# What a spreadsheet makes of SEPT2 or MARCH1.
+SPREADSHEET_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d+[-/]\d\d?[-/]\d+( .*)?", re.I
+)
+DATE_PRONE = re.compile(rf"{_MONTH}(t|c|ch)?\d\d?", re.I)
+# An Ensembl ID's version, or the ".0" of an Entrez ID that was once read as a number.
+_SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$")
 
 
 def loose(identifier: str) -> str:
     return unicodedata.normalize("NFC", identifier.strip().casefold())
 
 
+def unversioned(identifier: str) -> str:
+    name = loose(identifier)
+    found = _SUFFIX.match(name) if "." in name else None
+    return found[1] or found[2] if found else name
+
+
+def stems(identifier: str) -> list[str]:
+    """What two IDs must share one of, to match in any way. A protein group has one a member."""
+    return [unversioned(part) for part in identifier.split(";") if part.strip()]
+
+
+class Match(NamedTuple):
+    """How one wanted ID was found."""
+
+    how: str  # exact, case, version, group, alias, ambiguous or absent
+    positions: list[int]  # its entry and that one's duplicates; if ambiguous, the rivals
+
+
+def match_features(
+    wanted: Sequence[str], found: Sequence[str], aliases: Mapping[str, Collection[str]]
+) -> list[Match]:
+    ways: list[tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]] = [
+        ("case", lambda name: [loose(name)], lambda name: [loose(name)]),
+        ("version", lambda name: [unversioned(name)], lambda name: [unversioned(name)]),
+        ("group", _members, _members),
+        ("group", stems, stems),
+        ("alias", lambda name: map(unversioned, aliases.get(name, ())), stems),
+    ]
+    return _match(wanted, found, ways)
+
+
+def _members(identifier: str) -> list[str]:
+    return [";".join(sorted(stems(identifier)))]
+
+
 def match(
     wanted: Sequence[str], found: Sequence[str], key: Callable[[str], str] = loose
 ) -> list[list[int]]:
-    """For each wanted ID, its positions among the found ones: none, one, or its duplicates.
+    """For each wanted ID, its positions among the found ones: none, one, or its duplicates."""
+    matches = _match(wanted, found, [("case", lambda name: [key(name)], lambda name: [key(name)])])
+    return [[] if how == "ambiguous" else positions for how, positions in matches]
 
-    A loose match counts only where it is the one way to read both lists.
-    """
-    exact: dict[str, list[int]] = {}
+
+def _match(
+    wanted: Sequence[str],
+    found: Sequence[str],
+    ways: Iterable[tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]],
+) -> list[Match]:
+    """Each way gives the keys of a wanted and of a found ID. What it matches, later ones skip."""
+    unused: dict[str, list[int]] = {}
     for position, name in enumerate(found):
-        exact.setdefault(name, []).append(position)
-    positions = [exact.pop(name, []) for name in wanted]
-
-    unmatched: dict[str, list[int]] = {}
-    for index, name in enumerate(wanted):
-        if not positions[index]:
-            unmatched.setdefault(key(name), []).append(index)
-    spellings: dict[str, list[str]] = {}
-    for name in exact if unmatched else ():
-        spellings.setdefault(key(name), []).append(name)
-    for shared, indices in unmatched.items():
-        if len(indices) == len(spellings.get(shared, ())) == 1:
-            positions[indices[0]] = exact[spellings[shared][0]]
-    return positions
+        unused.setdefault(name, []).append(position)
+    matches = [
+        Match("exact", unused.pop(name)) if name in unused else Match("absent", [])
+        for name in wanted
+    ]
+    for how, wanted_keys, found_keys in ways:
+        absent = [at for at, one in enumerate(matches) if one.how == "absent"]
+        spellings: dict[str, set[str]] = {}
+        for name in unused if absent else ():
+            for key in found_keys(name):
+                spellings.setdefault(key, set()).add(name)
+        options = {
+            at: {name for key in wanted_keys(wanted[at]) for name in spellings.get(key, ())}
+            for at in (absent if spellings else ())
+        }
+        claims = Counter(name for names in options.values() for name in names)
+        for at, names in options.items():
+            if names:
+                sole = len(names) == 1 and claims[min(names)] == 1
+                matches[at] = Match(
+                    how if sole else "ambiguous", sorted(p for n in names for p in unused[n])
+                )
+        for name in claims:
+            del unused[name]
+    return matches
 
 
 def explain_mismatch(wanted: Sequence[str], found: Sequence[str]) -> str:
     """Show both kinds of ID, and guess why none match."""
-    stems = {loose(name).split(".")[0] for name in wanted}
-    if any(loose(name).split(".")[0] in stems for name in found):
+    roots = {loose(name).split(".")[0] for name in wanted}
+    if any(loose(name).split(".")[0] in roots for name in found):
         cause = "They differ in a suffix such as a version number; make the suffixes agree"
     else:
         cause = "They seem to be of another namespace or species; translate the IDs"
     return f"expected IDs like {some(wanted, 3)}, but found {some(found, 3)}. {cause}"
-
-
-def spreadsheet_dates(found: Sequence[str]) -> list[str]:
-    """IDs that look like what a spreadsheet makes of SEPT2 or MARCH1."""
-    month = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    date = re.compile(rf"\d\d?[-. ]+{month}(-\d+)?|{month}-\d\d|\d+[-/]\d\d?[-/]\d+( .*)?", re.I)
-    return [name for name in found if date.fullmatch(name)]

@@ -1,5 +1,6 @@
 """The input that a signature takes, and how samples are lined up with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,10 +22,59 @@ class TableInput:
     scale: str
     features: tuple[str, ...]
     duplicates: str  # "sum", "mean" or "refuse"
+    column: str | None = None  # which value column to read, where a file has several
+    alias_features: tuple[str, ...] | None = None
+    alias_positions: Indices | None = None  # the input that each alias stands for
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore) -> Self:
-        return cls(entry["scale"], store.ids(entry["features"]), entry["duplicates"])
+        features = store.ids(entry["features"])
+        aliases = entry["alias_features"] and store.ids(entry["alias_features"])
+        require(
+            bool(aliases) == bool(entry["alias_positions"]), "aliases come with their positions"
+        )
+        positions = (
+            store.positions(entry["alias_positions"], len(features), len(aliases))
+            if aliases
+            else None
+        )
+        return cls(
+            entry["scale"], features, entry["duplicates"], entry["column"], aliases, positions
+        )
+
+    @property
+    def known_ids(self) -> tuple[str, ...]:
+        return self.features + (self.alias_features or ())
+
+    def matches(self, found: Sequence[str]) -> list[identifiers.Match]:
+        aliases: dict[str, list[str]] = {}
+        if self.alias_features and self.alias_positions is not None:
+            for alias, position in zip(
+                self.alias_features, self.alias_positions.tolist(), strict=True
+            ):
+                aliases.setdefault(self.features[position], []).append(alias)
+        return identifiers.match_features(self.features, found, aliases)
+
+    def _places(self, found: Sequence[str], required: Indices) -> list[list[int]]:
+        """Each input's positions among the found IDs."""
+        matches = self.matches(found)
+        for at in (at for at in required.tolist() if matches[at].how != "exact"):
+            feature, (how, positions) = self.features[at], matches[at]
+            if how == "ambiguous":
+                rivals = some([found[position] for position in positions])
+                raise InputError(
+                    "ambiguous_feature",
+                    f"{feature} has no exact match, and {rivals} can be read in more than one way; "
+                    "give it its exact ID",
+                )
+            prone = how == "absent" and identifiers.DATE_PRONE.fullmatch(feature)
+            if prone and (dates := list(filter(identifiers.SPREADSHEET_DATE.fullmatch, found))):
+                raise InputError(
+                    "spreadsheet_date",
+                    f"{feature} is absent, and a spreadsheet has made dates of IDs: "
+                    f"{some(dates)}; export them as text",
+                )
+        return [[] if how == "ambiguous" else positions for how, positions in matches]
 
     def __len__(self) -> int:
         return len(self.features)
@@ -42,7 +92,7 @@ class TableInput:
                 "wrong_input",
                 f"this is a raw array, but the signature takes a {self}",
             )
-        found = identifiers.match(self.features, samples.features)
+        found = self._places(samples.features, required)
         if not any(found):
             mismatch = identifiers.explain_mismatch(self.features, samples.features)
             raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
@@ -53,7 +103,13 @@ class TableInput:
                 f"more than one entry for {self.name(twice)}, and the signature has no rule "
                 "for that; keep one of each",
             )
-        values = samples.values.take([places[0] if places else 0 for places in found], axis=1)
+        # A table with features in rows is gathered by those, which lie side by side in memory.
+        first = [places[0] if places else 0 for places in found]
+        values = (
+            samples.values.T[first].T
+            if samples.values.flags.f_contiguous
+            else samples.values.take(first, axis=1)
+        )
         values[:, counts != 1] = np.nan
         for position in np.flatnonzero(counts > 1) if self.duplicates != "refuse" else ():
             # Sorted, so that the order of the twins cannot change the rounding.
@@ -71,7 +127,8 @@ class ChipInput:
 
     kind = "cel"
     scale = "linear"
-    features = ()
+    features = known_ids = ()
+    column = None
     chip_type: str
     columns: int
     rows: int

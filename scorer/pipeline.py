@@ -86,7 +86,7 @@ class Pipeline:
 
         Without `clinical`, covariates add nothing, as for an average patient.
         """
-        size = max(1, BLOCK_VALUES // len(self.input))
+        size = max(1, BLOCK_VALUES // len(self.input), 16 * values.flags.f_contiguous)
         results = []
         for start in range(0, len(names), size):
             block = slice(start, start + size)
@@ -104,6 +104,7 @@ class Pipeline:
         vouched: bool,
         clinical: Sequence[Clinical],
     ) -> list[Result]:
+        values = np.ascontiguousarray(values)
         errors = negative_counts(values, self.input)
         values, filled = self._filled(values)
         doubts = self.checks.doubts(values, self.input, self.required, lanes)

@@ -1,14 +1,15 @@
 """What readers give and signatures take: named samples with values by feature."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from scorer.arrays import Floats
-from scorer.errors import InputError, UsageError
+from scorer.errors import InputError, UsageError, some
 
+MAX_VALUES = 10**9
 MAX_CELLS = 2**24  # the largest chips have 7 million
 
 
@@ -54,6 +55,35 @@ class Samples:
     chip: Chip | None = None  # if set, the values are its cells, and there are no feature IDs
     lanes: Sequence[Lane] = ()  # none, or one a sample
     housekeeping: Sequence[str] = ()
+    column: str | None = None  # which value column was read, where the file has several
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows of a file. The IDs of either kind show which way round a table is."""
+
+    features: Collection[str] = ()  # given these, a reader may leave out all others
+    samples: Collection[str] = ()
+    column: str | None = None
+    scale: str | None = None
+
+
+def choose(options: Mapping[str, str | None], request: Request, what: str) -> str:
+    """One of several value columns, given their scales: that asked for, or else of that scale."""
+    if request.column in options:
+        return str(request.column)
+    fitting = [
+        name
+        for name, scale in options.items()
+        if len(options) == 1 or scale == request.scale is not None
+    ]
+    if len(fitting) != 1 or (request.column and len(options) > 1):
+        asked = f", but not {request.column}" if request.column else ""
+        raise InputError(
+            "ambiguous_column",
+            f"this {what} file offers {some(list(options), 9)}{asked}; choose with --column",
+        )
+    return fitting[0]
 
 
 def as_samples(

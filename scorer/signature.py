@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -21,6 +21,7 @@ from scorer.container.store import ArrayStore, require
 from scorer.covariates import Clinical, clinical_table
 from scorer.errors import InputError, SignatureError, UsageError, blame, some
 from scorer.identifiers import loose
+from scorer.inputs import TableInput
 from scorer.parallel import in_parallel
 from scorer.pipeline import Pipeline
 from scorer.readers import FilePath, as_paths, read_samples
@@ -105,15 +106,23 @@ class Signature:
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
+        column: str | None = None,
+        on_read: Callable[[Path, Samples], object] | None = None,
     ) -> Results:
-        """Score raw files. One that cannot be used gets an `error` row under its own name."""
-        asserted = self._assertions(scale, platform)
+        """Score raw files. One that cannot be used gets an `error` row under its own name.
+
+        `on_read` sees each file as it was read, perhaps on another thread.
+        """
+        asserted = self._assertions(scale, platform, column)
         clinical = clinical_table(self.pipeline.model.covariates, covariates)
 
         def score_file(path: Path) -> list[Result]:
             try:
                 with blame(path):
-                    return self._score(self._read(path), asserted, clinical, f"{path}: ")
+                    samples = self.read(path, scale, column)
+                    if on_read:
+                        on_read(path, samples)
+                    return self._score(samples, asserted, clinical, f"{path}: ")
             except InputError as error:
                 return [Result.failed(str(path), self.digest, Reason(error.code, str(error)))]
 
@@ -136,23 +145,41 @@ class Signature:
     ) -> Samples:
         def normalize_file(path: Path) -> Samples:
             with blame(path):
-                return self._normalize(self._read(path), scale)
+                return self._normalize(self.read(path, scale), scale)
 
         parts = list(in_parallel(normalize_file, as_paths(paths), "Normalising files"))
         names = [name for part in parts for name in part.names]
         return Samples(names, self.features, np.vstack([part.values for part in parts]))
 
-    def _read(self, path: Path) -> Samples:
-        return read_samples(path, features=self.pipeline.input.features)
+    def read(self, path: Path, scale: str | None = None, column: str | None = None) -> Samples:
+        """What the signature uses of a file."""
+        source = self.pipeline.input
+        return read_samples(
+            path,
+            features=source.known_ids,
+            column=source.column or column,
+            scale=scale or source.scale,
+        )
+
+    def match_log(self, found: Sequence[str]) -> list[tuple[str, str, str, bool]]:
+        """For each feature of a table input: its ID, what it matched, how, and if it is needed."""
+        source, required = self.pipeline.input, set(self.pipeline.required.tolist())
+        matches = source.matches(found) if isinstance(source, TableInput) else []
+        return [
+            (source.features[at], " | ".join(found[place] for place in places), how, at in required)
+            for at, (how, places) in enumerate(matches)
+        ]
 
     def line_up(self, samples: Samples, scale: str | None) -> Floats:
         """Samples x the pipeline's inputs, on their scale."""
         source = self.pipeline.input
-        if samples.scale and samples.scale != source.scale and samples.chip is None:
+        if samples.scale and samples.scale not in (scale, source.scale) and samples.chip is None:
             raise InputError(
-                "wrong_input", f"the file holds {samples.scale}, but the signature takes a {source}"
+                "wrong_input",
+                f"the file holds {samples.scale}, but the signature takes a {source}; "
+                "give that, or --scale if the two convert",
             )
-        if scale and not samples.scale:
+        if scale and samples.scale in (None, scale):
             samples = replace(samples, values=scales.convert(samples.values, scale, source.scale))
         return source.select(samples, self.pipeline.required)
 
@@ -187,7 +214,9 @@ class Signature:
         normalised[np.isinf(normalised)] = np.nan
         return Samples(samples.names, self.features, normalised)
 
-    def _assertions(self, scale: str | None, platform: str | None) -> dict[str, str]:
+    def _assertions(
+        self, scale: str | None, platform: str | None, column: str | None = None
+    ) -> dict[str, str]:
         if scale is not None:
             scales.require_convertible(scale, self.pipeline.input.scale)
         own = self._manifest["platform"]["name"]
@@ -197,7 +226,12 @@ class Signature:
                 f"the signature is for the platform {own!r}, not {platform!r}; "
                 "carry it there with `sigfmt calibrate`",
             )
-        given = {"scale": scale, "platform": platform}
+        if column and self.pipeline.input.column not in (None, loose(column)):
+            raise UsageError(
+                "column_mismatch",
+                f"the signature reads the column {self.pipeline.input.column}; omit --column",
+            )
+        given = {"scale": scale, "platform": platform, "column": column}
         return {what: value for what, value in given.items() if value is not None}
 
     def _results(self, rows: Iterable[Result], asserted: Mapping[str, str]) -> Results:

@@ -57,7 +57,9 @@ def adopt(
         pipeline, raw = _bare(weights.features, model, decision, options, max_missing)
     else:
         given = files_or_samples(reference, options)
-        cohort = gather(given, sample_ids(given, weights.features), options, prefer_complete=False)
+        cohort = gather(
+            given, sample_ids(given, weights.features, options), options, prefer_complete=False
+        )
         with one_blas_thread():
             normalised = cohort.protocol.fit(cohort.raw)
             model, values = (

@@ -10,7 +10,7 @@ import numpy as np
 from scorer.arrays import Floats
 from scorer.errors import InputError, UsageError, some
 from scorer.fingerprint import Fingerprint, Profile
-from scorer.identifiers import explain_mismatch, match
+from scorer.identifiers import explain_mismatch, match_features
 from scorer.model import Model
 from scorer.readers import FilePath
 from scorer.signature import Signature, load
@@ -69,7 +69,7 @@ def calibrate(
         )
         reference = references.Labels(parent, read_facts(data, given, labels, meaning, options))
     else:
-        reference = references.CaseMix(parent, given)
+        reference = references.CaseMix(parent, given, options)
     cohort = gather(given, reference.ids, options, known=pipeline.features, prefer_complete=False)
     offered = len(cohort.raw)
 
@@ -121,7 +121,10 @@ def calibrate(
 
 def _shared_features(parent: Signature, normalised: Stage) -> references.Shared:
     features = parent.pipeline.features
-    found = [places[0] if places else -1 for places in match(features, normalised.features)]
+    found = [
+        places[0] if how not in ("absent", "ambiguous") else -1
+        for how, places in match_features(features, normalised.features, {})
+    ]
     absent = [features[at] for at in parent.pipeline.model.positions if found[at] < 0]
     if max(found) < 0:
         mismatch = explain_mismatch(features, normalised.features)

@@ -7,8 +7,9 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -16,17 +17,18 @@ import numpy as np
 
 from scorer.arrays import Mask
 from scorer.errors import InputError, UsageError, blame, some
-from scorer.identifiers import loose
+from scorer.identifiers import loose, match_features
 from scorer.inputs import Input, TableInput
 from scorer.parallel import in_parallel
-from scorer.readers import FilePath, as_paths, read_samples, sample_name
+from scorer.readers import FilePath, as_paths, read_samples
+from scorer.readers.names import sample_name
 from scorer.samples import Chip, Samples, as_samples
 from scorer.scales import LOG2_PER_UNIT, known_scale
 from sigfmt import protocols
 from sigfmt.filling import fill_gaps
 from sigfmt.layouts import read_layout
 from sigfmt.limits import LANE_LIMITS, require_usable
-from sigfmt.maps import read_map
+from sigfmt.maps import read_aliases, read_map
 from sigfmt.pairing import pair_samples
 from sigfmt.protocols import Protocol
 from sigfmt.stage import RawSample, Stage
@@ -46,6 +48,8 @@ class DataOptions(TypedDict, total=False):
     layout: FilePath | Sequence[FilePath] | None
     pseudocount: float | None
     duplicates: str | None
+    column: str | None
+    aliases: FilePath | Mapping[str, str] | None
     housekeeping: Sequence[str] | None
     gene_map: FilePath | Mapping[str, str] | None
     map_column: str | None
@@ -59,6 +63,7 @@ class Cohort:
     raw: Stage
     matched: Sequence[str]  # for each sample, the wanted ID that it answers to
     gaps: Mask | None = None  # for a table: the samples x inputs that were filled
+    aliases: Collection[tuple[str, str]] = ()  # (feature, another ID for it)
 
 
 def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
@@ -72,13 +77,19 @@ def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
     return as_samples(data, options.get("features"), options.get("samples"))
 
 
-def sample_ids(data: Samples | list[Path], features: Collection[str]) -> list[str]:
+def sample_ids(
+    data: Samples | list[Path], features: Collection[str], options: DataOptions
+) -> list[str]:
     """The IDs of all samples. Known `features` show which way round a table is."""
     if isinstance(data, Samples):
         return list(data.names)
     known = set(map(loose, features))
     ids: list[str] = []
-    for part in in_parallel(read_samples, data, "Reading files"):
+    for part in in_parallel(
+        partial(read_samples, column=options.get("column"), scale=options.get("scale")),
+        data,
+        "Reading files",
+    ):
         hits = [len(known.intersection(map(loose, side))) for side in (part.names, part.features)]
         ids += part.features if hits[0] > hits[1] and part.scale is None else part.names
     return list(dict.fromkeys(ids))
@@ -93,17 +104,22 @@ def gather(
     prefer_complete: bool = True,
 ) -> Cohort:
     """The samples whose IDs are `wanted`. A map leads to the `known` features, if there are any."""
+    read = partial(
+        read_samples, samples=wanted, column=options.get("column"), scale=options.get("scale")
+    )
     if isinstance(data, Samples):
         origin, first = "the data", data
     else:
-        origin, first = some(list(map(str, data)), 2), read_samples(data[0], samples=wanted)
+        origin, first = some(list(map(str, data)), 2), read(data[0])
     with blame(origin):
         if first.chip is not None and isinstance(data, list):
             cohort, ids = _arrays(data, first.chip, wanted, options)
         else:
-            cohort = _tables(_read_rest(data, first, wanted), wanted, options, prefer_complete)
+            cohort = _tables(_read_rest(data, first, read), wanted, options, prefer_complete)
             ids = cohort.input.features
         require_usable(cohort.raw, cohort.input, signed=cohort.protocol.takes_negatives)
+    if (aliases := options.get("aliases")) is not None:
+        cohort = replace(cohort, aliases=read_aliases(aliases, ids))
     if (gene_map := options.get("gene_map")) is None:
         if options.get("map_rule") or options.get("map_column"):
             raise UsageError("unused_option", "--map-rule and --map-column need --map")
@@ -139,11 +155,11 @@ def _arrays(
 
 
 def _read_rest(
-    data: Samples | list[Path], first: Samples, wanted: Collection[str]
+    data: Samples | list[Path], first: Samples, read: Callable[[Path], Samples]
 ) -> list[tuple[str, Samples]]:
     if isinstance(data, Samples):
         return [("the data", data)]
-    rest = in_parallel(lambda path: read_samples(path, samples=wanted), data[1:], "Reading files")
+    rest = in_parallel(read, data[1:], "Reading files")
     return list(zip(map(str, data), [first, *rest], strict=True))
 
 
@@ -193,8 +209,15 @@ def _table_input(parts: list[Samples], options: DataOptions) -> TableInput:
             "scale_mismatch", f"the files and --scale mix {some(sorted(scales))}; give one kind"
         )
     scale, duplicates = known_scale(scales.pop()), options.get("duplicates")
+    column = options.get("column")
     counts = [Counter(part.features) for part in parts]
-    features = sorted({name for count in counts for name in count if name and "\n" not in name})
+    # Later files may spell an ID otherwise; they are matched to the first that has it.
+    names: list[str] = []
+    for count in counts:
+        new = [name for name in count if name and "\n" not in name]
+        matches = match_features(new, names, {})
+        names += [name for name, (how, _) in zip(new, matches, strict=True) if how == "absent"]
+    features = sorted(names)
     if controls := list(filter(_NCOUNTER_CONTROL.fullmatch, features)):
         log.info("Left out %d nCounter controls: %s.", len(controls), some(controls, 3))
     repeated = sorted({name for count in counts for name, times in count.items() if times > 1})
@@ -203,4 +226,6 @@ def _table_input(parts: list[Samples], options: DataOptions) -> TableInput:
         duplicates = "sum" if scale == "counts" else "mean"
         log.info("Taking the %s of repeated features: %s.", duplicates, some(repeated))
     kept = tuple(name for name in features if name not in controls)
-    return TableInput(scale, kept, duplicates or "refuse")
+    return TableInput(
+        scale, kept, duplicates or "refuse", parts[0].column or (column and loose(column))
+    )

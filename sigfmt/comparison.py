@@ -76,7 +76,9 @@ def compare(
     given = files_or_samples(first, {})
     if scale is None and not (isinstance(given, list) and read_samples(given[0]).scale):
         scale = "log2"
-    ours = gather(given, sample_ids(given, ()), {"scale": scale, "normalize": normalize})
+    ours = gather(
+        given, sample_ids(given, (), {"scale": scale}), {"scale": scale, "normalize": normalize}
+    )
     with one_blas_thread():
         left = ours.protocol.fit(ours.raw)
         options: DataOptions = {

@@ -39,6 +39,12 @@ def freeze(
     if isinstance(source, TableInput) and len(needed) < len(source):
         source = replace(source, features=tuple(source.features[at] for at in needed))
         raw = raw.settled(raw.matrix(needed))
+    position_of = {name: at for at, name in enumerate(source.features)}
+    aliases = {alias: position_of[name] for name, alias in cohort.aliases if name in position_of}
+    if isinstance(source, TableInput) and aliases:
+        source = replace(
+            source, alias_features=tuple(aliases), alias_positions=np.array(list(aliases.values()))
+        )
     model = replace(model, positions=outputs.searchsorted(model.positions))
     required = trace_needs(steps, len(source), model.positions)[0]
     if gaps is not None:

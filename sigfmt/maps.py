@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -40,6 +41,30 @@ def read_map(
     present = set(map(loose, features))
     known -= {loose(name) for pair in named if loose(pair[0]) in present for name in pair}
     return named | {(feature, feature) for feature in features if loose(feature) in known}
+
+
+def read_aliases(
+    source: FilePath | Mapping[str, str], features: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Pairs of (feature, alias), less the aliases that could mean another feature too."""
+    listed = read_map(source, features, None, ())
+    own = {loose(name): name for name in features}
+    pairs = {
+        (own[loose(name)], alias.strip())
+        for name, cell in listed
+        if loose(name) in own
+        for alias in cell.split("|")
+    }
+    claims = Counter(loose(alias) for _, alias in pairs)
+    sound = sorted(
+        pair
+        for pair in pairs
+        if pair[1] and claims[loose(pair[1])] == 1 and loose(pair[1]) not in own
+    )
+    log.info(
+        "Keeping %d of %d aliases; the rest could mean another feature too.", len(sound), len(pairs)
+    )
+    return sound
 
 
 def read_panel(source: FilePath | Iterable[str], features: Sequence[str]) -> Indices:

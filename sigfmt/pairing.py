@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from scorer import identifiers
 from scorer.errors import InputError, some
-from scorer.readers import sample_name
 from scorer.readers.labels import sample_key
+from scorer.readers.names import sample_name
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,12 @@ import numpy as np
 from scorer.arrays import Floats, Indices, Mask
 from scorer.covariates import contribution
 from scorer.errors import InputError, UsageError, blame, some
-from scorer.readers import read_samples
 from scorer.results import ERROR
 from scorer.samples import Reason, Samples
 from scorer.signature import Signature
 from scorer.steps import apply_steps
 from sigfmt import offsets
-from sigfmt.cohort import files_or_samples, sample_ids
+from sigfmt.cohort import DataOptions, files_or_samples, sample_ids
 from sigfmt.metrics import metrics
 from sigfmt.offsets import Line
 from sigfmt.pairing import MIN_SAMPLES
@@ -110,11 +109,8 @@ class Bridge(Reference):
         given = files_or_samples(data, {})
         for source in [given] if isinstance(given, Samples) else given:
             with blame("the bridge" if isinstance(source, Samples) else source):
-                features = parent.pipeline.input.features
                 self._add(
-                    source
-                    if isinstance(source, Samples)
-                    else read_samples(source, features=features),
+                    source if isinstance(source, Samples) else parent.read(source, scale),
                     scale,
                 )
         codes = [code for code in self.doubts if code]
@@ -245,14 +241,14 @@ class Labels(Reference):
 class CaseMix(Reference):
     basis = "case mix"
 
-    def __init__(self, parent: Signature, data: Samples | list[Path]) -> None:
+    def __init__(self, parent: Signature, data: Samples | list[Path], options: DataOptions) -> None:
         super().__init__(parent)
         if parent.pipeline.fingerprint is None:
             raise UsageError(
                 "no_reference", "the parent knows nothing of its cohort; use --bridge or --labels"
             )
         self.means = np.array(parent.pipeline.fingerprint.score_means)
-        self.ids = sample_ids(data, parent.pipeline.features)
+        self.ids = sample_ids(data, parent.pipeline.features, options)
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
         require_samples(len(ids), MIN_CASE_MIX, "samples to stand for a case mix")

@@ -141,7 +141,8 @@ def test_an_exact_id_beats_one_in_another_case():
     frame = new()
     assert trained().score(frame.assign(GENE000=1.0)) == trained().score(frame)
     rivals = frame.rename(columns=str.lower).assign(GENE000=1.0)
-    assert codes(trained().score(rivals)) == ["missing_feature"] * 3
+    with pytest.raises(scorer.InputError, match="gene000, GENE000 can be read in more"):
+        trained().score(rivals)
 
 
 def test_a_duplicate_with_no_rule_is_named():

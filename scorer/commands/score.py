@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from scorer.signature import load
 @program.scale_option
 @program.platform_option
 @click.option("--covariates", type=program.PATH, help="A table of them, with a row a sample.")
+@click.option("--column", help="The values to read, if the signature does not say.")
+@click.option("--match-log", type=program.PATH, help="Write how each feature matched.")
 @click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")
 @click.option("--expect-digest", metavar="D", help="Refuse a signature with any other digest.")
 def score(
@@ -29,6 +32,8 @@ def score(
     scale: str | None,
     platform: str | None,
     covariates: Path | None,
+    column: str | None,
+    match_log: Path | None,
     strict: bool,
     expect_digest: str | None,
 ) -> None:
@@ -38,9 +43,25 @@ def score(
     Example:
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
-    out.protect(output, [*data, *filter(None, [covariates])])
+    for written in (output, match_log):
+        out.protect(written, [*data, *filter(None, [covariates])])
     signature = load(signature_file, expect_digest=expect_digest)
-    results = signature.score_files(data, scale=scale, platform=platform, covariates=covariates)
+    found: dict[Path, Sequence[str]] = {}
+    results = signature.score_files(
+        data,
+        scale=scale,
+        platform=platform,
+        covariates=covariates,
+        column=column,
+        on_read=(lambda path, read: found.update({path: read.features})) if match_log else None,
+    )
+    if match_log:
+        with out.destination(match_log) as stream:
+            out.write_tsv(stream, [["file", "feature", "found", "match", "needed"]])
+            for path in sorted(found):
+                out.write_tsv(
+                    stream, ([str(path), *row] for row in signature.match_log(found[path]))
+                )
     with out.destination(output) as stream:
         if style == "json":
             out.write_json(stream, list(results.records()))

@@ -2,19 +2,19 @@
 
 import logging
 import os
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from scorer.errors import InputError, UsageError, blame, some
+from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
 from scorer.readers.streams import Stream, open_bytes
-from scorer.samples import Samples
+from scorer.samples import Request, Samples
 
 log = logging.getLogger(__name__)
 
 FilePath = str | os.PathLike[str]
 
-_RAW_ENDING = re.compile(r"(?<=.)\.(cel|rcc)(\.gz)?$", re.I)
+_QUANTIFICATIONS = ("quant.sf", "quant.sf.gz", "abundance.tsv", "abundance.tsv.gz")
 _AFFYMETRIX_STARTS = (b"[CEL]", b"@\0\0\0", b"A\0\0\0", b";\1", b"GeneChip Sequence File")
 
 
@@ -26,20 +26,16 @@ def as_paths(paths: FilePath | Iterable[FilePath]) -> list[Path]:
     return [file for path in listed for file in _files_of(path)]
 
 
-def sample_name(file_name: str) -> str:
-    """What a raw file's sample is called: its name without folder and extensions."""
-    name = re.split(r"[/\\]", file_name)[-1]
-    return _RAW_ENDING.sub("", name).removesuffix(".gz")
-
-
 def read_samples(
-    path: Path, *, features: Collection[str] = (), samples: Collection[str] = ()
+    path: Path,
+    *,
+    features: Collection[str] = (),
+    samples: Collection[str] = (),
+    column: str | None = None,
+    scale: str | None = None,
 ) -> Samples:
-    """Read a file, telling its format by its content.
-
-    The IDs of either the `features` or the `samples` show which way round a table is. Given
-    `features`, a reader may leave out all others.
-    """
+    """Read a file, or for "-" standard input, telling its format by content. See `Request`."""
+    request = Request(features, samples, column and column.casefold(), scale)
     with blame(path), open_bytes(path) as stream:
         # Each format is imported only when a file needs it.
         match _format(stream):
@@ -51,23 +47,37 @@ def read_samples(
                 from scorer.readers.rcc import read_rcc
 
                 return read_rcc(stream, sample_name(path.name))
-        if _RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
+            case "anndata":
+                from scorer.readers.optional import read_anndata
+
+                return read_anndata(path, request)
+        if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
             raise InputError("truncated_file", "the file is empty; copy it again")
         from scorer.readers.table import read_table
 
-        return read_table(stream, features, samples)
+        return read_table(stream, lone_sample_name(path), request)
 
 
 def _format(stream: Stream) -> str:
     start = stream.peek(64)[:64]
     if start.startswith(_AFFYMETRIX_STARTS):
         return "cel"
+    if start.startswith(b"\x89HDF"):
+        return "anndata"
     return "rcc" if b"<header>" in start.replace(b"\0", b"").lower() else "table"
 
 
 def _files_of(path: Path) -> list[Path]:
     if not os.access(path, os.R_OK) or not path.is_dir():
         return [path]
+    # salmon and kallisto write a folder a sample, with logs beside the one table.
+    if tables := [
+        file
+        for depth in ("", "*/")
+        for name in _QUANTIFICATIONS
+        for file in path.glob(depth + name)
+    ]:
+        return sorted(tables)
     files = sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
     # Instruments' folders also hold sample sheets and reports.
     raw = {file for file in files if _is_raw(file)}
@@ -77,10 +87,10 @@ def _files_of(path: Path) -> list[Path]:
 
 
 def _is_raw(file: Path) -> bool:
-    if _RAW_ENDING.search(file.name):
+    if RAW_ENDING.search(file.name):
         return True
     try:
         with open_bytes(file) as stream:
-            return _format(stream) != "table" and ".chp" not in file.name.lower()
+            return _format(stream) in ("cel", "rcc") and ".chp" not in file.name.lower()
     except InputError:
         return False

@@ -51,7 +51,7 @@ class Delimited:
         if first is None:
             return self
         table, cells = replace(self, rows=chain([first], self.rows)), self.cells(*first)
-        named = [at for at, name in enumerate(self.header) if _is_id_heading(name)]
+        named = [at for at, name in enumerate(self.header) if is_id_heading(name)]
         if len(named) != 1 or named == [0] or not is_value(cells[0]):
             return table
         if is_value(cells[named[0]]) and not (cells[named[0]].isdigit() and len(cells) > 2):
@@ -68,7 +68,7 @@ class Delimited:
         return Delimited("\t", header, map(moved, table.rows), self.saved_with)
 
 
-def _is_id_heading(name: str) -> bool:
+def is_id_heading(name: str) -> bool:
     return bool(name.strip() and _ID_HEADINGS.fullmatch(name.strip()))
 
 
@@ -81,9 +81,23 @@ def split(line: str, separator: str) -> list[str]:
         raise InputError("damaged_file", f"{error}; check the file's quotes") from None
 
 
+def table_lines(stream: Stream) -> Iterator[Line]:
+    """The lines that hold anything, of a text file or of a workbook."""
+    if stream.peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        from scorer.readers.optional import workbook_lines
+
+        lines = iter(workbook_lines(stream))
+    else:
+        lines = _whole_records(numbered_lines(stream))
+    return (line for line in lines if _CONTENT.search(line[1]))
+
+
 def open_table(stream: Stream, heading: str = "") -> Delimited:
-    """Skip titles, comments and empty rows. A known `heading` marks the header's line."""
-    lines = (line for line in _whole_records(numbered_lines(stream)) if _CONTENT.search(line[1]))
+    return open_lines(table_lines(stream), heading)
+
+
+def open_lines(lines: Iterator[Line], heading: str = "") -> Delimited:
+    """Skip titles and comments. A known `heading` marks the header's line."""
     preview: list[Line] = []
     uncommented = 0
     for line in islice(lines, MAX_PREAMBLE):
@@ -111,7 +125,7 @@ def open_table(stream: Stream, heading: str = "") -> Delimited:
     header = split(preview[top][1], separator)[margin:]
     if len(header) == width - 1 and any(cells[-1] for cells in body):
         header.insert(0, "")  # R leaves out the cell above the row names
-    elif len(header) == width - 1 and header[0].strip() and not _is_id_heading(header[0]):
+    elif len(header) == width - 1 and header[0].strip() and not is_id_heading(header[0]):
         raise InputError(
             "ambiguous_header",
             "the header is one cell short and the last column is empty, so it is not clear which "

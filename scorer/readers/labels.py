@@ -10,8 +10,8 @@ import numpy as np
 
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match
-from scorer.readers import sample_name
 from scorer.readers.delimited import open_table
+from scorer.readers.names import sample_name
 from scorer.readers.numbers import NumberReader, is_missing, is_number
 from scorer.readers.streams import open_bytes
 

@@ -94,6 +94,15 @@ def _probes(rows: list[list[str]]) -> list[tuple[str, str, float]]:
     return probes
 
 
+def collected_lanes(attributes: list[list[str]], count: int) -> list[Lane]:
+    """From the rows above an RCC collector's counts: a title, two empty cells, then the lanes."""
+    rows = {re.sub(r"\W", "", row[0]).lower(): row[3:] for row in attributes}
+    columns = (
+        {name: cells[at] for name, cells in rows.items() if cells[at:]} for at in range(count)
+    )
+    return [_lane(column, {}) for column in columns]
+
+
 def _lane(attributes: dict[str, str], positives: dict[str, float]) -> Lane:
     """A figure that the file should have, but lacks, is NaN and so fails its check."""
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +17,14 @@ Stream: TypeAlias = "io.BufferedReader[Any]"
 MAX_LINE = 2**26  # characters
 
 
+def _raw(path: Path) -> io.RawIOBase:
+    return io.FileIO(sys.stdin.fileno(), closefd=False) if str(path) == "-" else io.FileIO(path)
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[Stream]:
     try:
-        with io.BufferedReader(io.FileIO(path), 2**16) as stream:
+        with io.BufferedReader(_raw(path), 2**16) as stream:
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 with io.BufferedReader(gzip.GzipFile(fileobj=stream), 2**16) as inflated:
                     yield inflated

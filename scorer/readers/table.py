@@ -1,41 +1,76 @@
 """Reads a table of values, with features in rows or in columns."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from scorer.errors import InputError
-from scorer.identifiers import explain_mismatch, loose
-from scorer.readers.delimited import Delimited, is_data, open_table, split
+from scorer.identifiers import SPREADSHEET_DATE, explain_mismatch, loose, stems
+from scorer.readers.delimited import Delimited, is_data, is_id_heading, split, table_lines
 from scorer.readers.numbers import NumberReader, is_value
+from scorer.readers.reshaping import shaped, without_annotations
 from scorer.readers.streams import Stream
-from scorer.samples import Reason, Samples
+from scorer.readers.wrappings import unwrapped
+from scorer.samples import MAX_VALUES, Reason, Request, Samples
 
 log = logging.getLogger(__name__)
 
-MAX_VALUES = 10**9
 BLOCK_CHARACTERS = 2**20
 LOOK_AHEAD_CHARACTERS = 2**25
 # Rows that are looked at even if unwanted, for the header's sake and the decimal mark's.
 OPENING_ROWS = 20
 SUMMARIES = {"total", "sum", "mean", "average"}
+# The reads that HTSeq, STAR and taxonomic profilers could not assign.
+_UNASSIGNED = re.compile(r"__[a-z_A-Z]+$|N_(unmapped|multimapping|noFeature|ambiguous)$|UNMAPPED$")
+_SAMPLES = re.compile("sample|patient", re.I)
 
 
-def read_table(stream: Stream, features: Collection[str], samples: Collection[str]) -> Samples:
-    known = {loose(name) for name in features or samples}
-    table, in_header = _locate(open_table(stream).ids_first(), known)
-    _check_header(table.header, known)
-    features_in_rows = in_header != bool(features) if known else True
+def read_table(stream: Stream, name: str, request: Request) -> Samples:
+    """`name` is what the sample is called if the table has just one, and does not say."""
+    lines, attributes = unwrapped(table_lines(stream))
+    shape = shaped(lines, name, request)
+    samples = _read_values(shape.table, request, fixed=shape.dialect is not None)
+    if shape.dialect and shape.dialect.zero_is_missing:
+        samples.values[samples.values == 0] = np.nan
+    lanes = []
+    if attributes:
+        from scorer.readers.rcc import collected_lanes
+
+        lanes = collected_lanes(attributes, len(samples.names))
+    return replace(
+        samples,
+        scale=shape.scale or ("counts" if lanes else None),
+        column=shape.column,
+        lanes=lanes,
+    )
+
+
+def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
+    """With `fixed`, the features are known to be in rows."""
+    features = request.features
+    known = {stem for name in features or request.samples for stem in stems(name)}
+    features_in_rows = True
+    if not fixed:
+        table, in_header = _locate(table, known)
+        _check_header(table.header, known)
+        features_in_rows = (
+            in_header != bool(features) if known else not _SAMPLES.match(table.header[0])
+        )
+        table, numbered = _with_ids(table, known)
+        features_in_rows &= not numbered
     columns = [at for at, name in enumerate(table.header) if at and name.strip()]
     columns = [at for at in columns if not _is_summary(table.header[at])]
+    if features and not features_in_rows:
+        columns = [at for at in columns if _is_wanted(table.header[at], known)] or columns[:20]
+    else:
+        table, columns = without_annotations(table, columns, samples=features_in_rows)
     if not columns:
         raise InputError("no_data", "there is no named column beside the IDs; check the export")
-    if features and in_header:
-        columns = [at for at in columns if loose(table.header[at]) in known]
-    wanted_rows = known if features and not in_header else None
+    wanted_rows = known if features and features_in_rows else None
 
     numbers = NumberReader(table.saved_with)
     ids: list[str] = []
@@ -72,7 +107,25 @@ def read_table(stream: Stream, features: Collection[str], samples: Collection[st
     return Samples(ids, [name.strip() for name in headings], matrix, faults)
 
 
+def _is_wanted(name: str, known: set[str]) -> bool:
+    """A date is kept too, so that its damage can be named."""
+    return not known.isdisjoint(stems(name)) or SPREADSHEET_DATE.fullmatch(name) is not None
+
+
+def _with_ids(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
+    """Number the rows if the first column holds measurements. They can then only be samples."""
+    opening = list(islice(table.rows, OPENING_ROWS))
+    rows, ids = chain(opening, table.rows), [_cut(text, table.separator)[0] for _, text in opening]
+    measured = all(map(is_value, ids)) and any(re.search(r"[.,]\d*[1-9]", name) for name in ids)
+    if not measured or is_id_heading(table.header[0]) or not table.header[0] or known & set(ids):
+        return replace(table, rows=rows), False
+    numbered = ((line, f"{at}{table.separator}{text}") for at, (line, text) in enumerate(rows, 1))
+    return replace(table, header=["sample", *table.header], rows=numbered), True
+
+
 def _is_summary(name: str) -> bool:
+    if _UNASSIGNED.match(name):
+        return True
     if summary := loose(name) in SUMMARIES:
         log.info("Passed over %r, which names a summary.", name)
     return summary
@@ -80,7 +133,7 @@ def _is_summary(name: str) -> bool:
 
 def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
     """Whether the known IDs stand in the header, as against the first column."""
-    in_header = len(known.intersection(map(loose, table.header[1:])))
+    in_header = _hits(table.header[1:], known)
     if not in_header:
         return table, False
     # Numbered samples can look like Entrez IDs, so the first column gets its say.
@@ -89,7 +142,7 @@ def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
         ahead.append(line)
         if (size := size + len(line[1])) > LOOK_AHEAD_CHARACTERS:
             break
-    in_column = len(known.intersection(loose(_cut(text, table.separator)[0]) for _, text in ahead))
+    in_column = _hits((_cut(text, table.separator)[0] for _, text in ahead), known)
     if max(in_header, in_column) <= 2 * min(in_header, in_column):
         raise InputError(
             "ambiguous_orientation",
@@ -99,10 +152,14 @@ def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
     return replace(table, rows=chain(ahead, table.rows)), in_header > in_column
 
 
+def _hits(names: Iterable[str], known: set[str]) -> int:
+    return sum(not known.isdisjoint(stems(name)) for name in set(names))
+
+
 def _check_header(header: list[str], known: set[str]) -> None:
     # Whole numbers are common as IDs, so they pass for a header unless a known ID leads them.
     names = "".join(header[1:])
-    measured = loose(header[0]) in known or "." in names or "," in names
+    measured = _hits(header[:1], known) or "." in names or "," in names
     if measured and is_data(header) and all(map(is_value, header[1:])):
         raise InputError(
             "no_header", "the first row holds values; add a header that names each column"
@@ -132,7 +189,7 @@ def _rows(
     for number, line in table.rows:
         name, rest = _cut(line, separator)
         opening = len(opening_ids) < OPENING_ROWS
-        keep = wanted is None or loose(name) in wanted
+        keep = wanted is None or _is_wanted(name, wanted)
         # Most rows are unwanted or wanted whole, and need not be split into cells.
         plain = '"' not in rest and line.count(separator) == width - 1
         if plain and not keep and not opening:

@@ -60,6 +60,8 @@ data = _together(
     click.option(
         "--duplicates", type=one_of(["sum", "mean", "refuse"]), help="For repeated features."
     ),
+    click.option("--column", help="The values to read, where files have several: counts, tpm, ..."),
+    click.option("--aliases", type=PATH, help="A table of features and their other IDs."),
     click.option("--map", "gene_map", type=PATH, help="A table that takes features to genes."),
     click.option("--map-column", metavar="COLUMN", help="The map's genes, if it has several."),
     click.option(
