@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import scorer
 from scorer.readers import read_samples, streams
+from scorer.readers.numbers import NumberReader
 from tests.helpers import codes, made_up, trained
 
 
@@ -141,6 +142,18 @@ def test_refused_with_the_cause(tmp_path, how):
     (result,) = score(tmp_path, content)
     assert (result.status, result.code) == ("error", code)
     assert "data.txt" in result.reason
+
+
+@given(
+    st.lists(
+        st.integers(0, 10**9).map(str) | st.from_regex(r"0?[0-9]{1,7}", fullmatch=True),
+        min_size=2,
+        max_size=8,
+    )
+)
+def test_whole_numbers_are_read_exactly(cells):
+    values, strays = NumberReader("\t").read([(1, "\t".join(cells)), (2, "\t".join(cells[::-1]))])
+    assert (values.tolist(), strays) == ([list(map(int, cells)), list(map(int, cells[::-1]))], [])
 
 
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):

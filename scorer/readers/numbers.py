@@ -14,6 +14,7 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "."})
 EVIDENCE_ROWS = 1000
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
+_LAST_DIGITS = np.array([0x0F0F0F0F0F0F0F0F >> 8 * (8 - n) << 8 * (8 - n) for n in range(9)], "u8")
 _GAP = re.compile(r"(?<![^\t])(?:NA)?(?![^\t])")
 _HUNDREDS = re.compile(r"(?<![^\t]) *[-+]?[1-9]\d\d? *(?![^\t])")
 # A mark that cannot be grouping thousands: not before three digits, or after a 0 or four digits.
@@ -65,6 +66,8 @@ class NumberReader:
         for number, row in rows:
             self.observe(number, row)
         texts = [row.replace(",", ".") or "nan" for _, row in rows]
+        if (counts := _whole_numbers(texts)) is not None:
+            return counts, []
         try:
             return _parse(texts), []
         except ValueError:
@@ -98,6 +101,30 @@ class NumberReader:
             "ambiguous_number",
             f"{cause}; save the file with decimal points and no thousands separators",
         )
+
+
+def _whole_numbers(rows: list[str]) -> Floats | None:
+    """Rows of equal width whose cells all have 1 to 8 digits, three times as fast as `loadtxt`."""
+    if "." in rows[0]:
+        return None
+    text = "\t".join(["0" * 7, *rows, ""]).encode()
+    letters = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero(letters - np.uint8(ord("0")) > 9)
+    lengths = ends[1:] - ends[:-1] - 1
+    if (
+        np.count_nonzero(letters == ord("\t")) < len(ends)
+        or not 1 <= lengths.min() <= lengths.max() <= 8
+    ):
+        return None
+    # Take the eight bytes that end each cell as one word, and clear those before its start.
+    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))[ends[1:] - 8]
+    words &= _LAST_DIGITS.take(lengths)
+    # Neighbouring digits merge into pairs, then fours, then the eight.
+    for bits, mask in ((8, 0x00FF00FF00FF00FF), (16, 0x0000FFFF0000FFFF), (32, 0xFFFFFFFF)):
+        words *= np.uint64(1 + (10 ** (bits // 8) << bits))
+        words >>= np.uint64(bits)
+        words &= np.uint64(mask)
+    return words.view("<i8").astype(np.float64).reshape(len(rows), -1)
 
 
 def _parse(rows: list[str]) -> Floats:

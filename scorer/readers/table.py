@@ -19,7 +19,7 @@ from scorer.samples import MAX_VALUES, Reason, Request, Samples
 
 log = logging.getLogger(__name__)
 
-BLOCK_CHARACTERS = 2**20
+BLOCK_CHARACTERS = 2**17
 LOOK_AHEAD_CHARACTERS = 2**25
 # Rows that are looked at even if unwanted, for the header's sake and the decimal mark's.
 OPENING_ROWS = 20
@@ -75,7 +75,7 @@ def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
     numbers = NumberReader(table.saved_with)
     ids: list[str] = []
     opening_ids: list[str] = []
-    blocks = []
+    matrix = np.empty((len(features) * features_in_rows, len(columns)))
     faults: dict[int, Reason] = {}
     rows = _rows(table, columns, wanted_rows, numbers, opening_ids)
     for block in _blocks(row for row in rows if row[1].strip() or not features_in_rows):
@@ -87,19 +87,22 @@ def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
             detail = f"{where}: {cell!r:.40} is not a number; correct it, or write NA if missing"
             faults.setdefault(sample, Reason("not_a_number", detail))
         ids += [name for _, name, _ in block]
-        blocks.append(values)
         if len(ids) * len(columns) > MAX_VALUES:
             raise InputError("too_large", f"there are over {MAX_VALUES} values; split the table")
+        if len(ids) > len(matrix):
+            # In place, since a second copy of a large table costs more than parsing it.
+            matrix.resize((len(ids) * 5 // 4, len(columns)), refcheck=False)
+        matrix[len(ids) - len(block) : len(ids)] = values
     numbers.finish()
 
     if not opening_ids:
         raise InputError("no_data", "there is a header but no data; check the export")
-    if not blocks:
+    if not ids:
         found = [*opening_ids[:2], *table.header[1:2], *opening_ids[2:], *table.header[2:20]]
         mismatch = explain_mismatch(list(features), found)
         raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
     headings = [table.header[at] for at in columns]
-    matrix = np.vstack(blocks)
+    matrix = matrix[: len(ids)]
     if features_in_rows:
         return Samples(headings, [name.strip() for name in ids], matrix.T, faults)
     if not all(map(str.strip, ids)):
@@ -109,7 +112,11 @@ def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
 
 def _is_wanted(name: str, known: set[str]) -> bool:
     """A date is kept too, so that its damage can be named."""
-    return not known.isdisjoint(stems(name)) or SPREADSHEET_DATE.fullmatch(name) is not None
+    return (
+        name in known
+        or not known.isdisjoint(stems(name))
+        or SPREADSHEET_DATE.fullmatch(name) is not None
+    )
 
 
 def _with_ids(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
