@@ -14,7 +14,7 @@ from benchmarks.harness import SIGSCORE, comparison, time_command, time_r_comman
 GENES = [f"gene{at}" for at in range(60_000)]
 R_VALUES = {
     "none": "as.matrix(d[at, -1])",
-    "total": "log2(t(t(d[at, -1]) * (1e7 / vapply(d[, -1], function(x) sum(as.numeric(x)), 0))) + 1)",
+    "total": "log2(t(t(d[at, -1]) * (1e7 / vapply(d[, -1], sum, 0))) + 1)",
     "quantile": "normalize.quantiles.use.target(as.matrix(d[, -1]), as.numeric(1:nrow(d)))[at, ]",
 }
 

@@ -11,7 +11,7 @@ from scorer.arrays import Floats
 from scorer.container.manifest import Json
 from scorer.container.store import require
 from scorer.errors import UsageError, some
-from scorer.readers.labels import label_key, read_labels, sample_key
+from scorer.readers.labels import label_key, listed_key, read_labels, sample_key
 from scorer.readers.numbers import is_number
 from scorer.samples import Reason
 
@@ -82,7 +82,7 @@ def clinical_table(
     spellings: dict[str, set[str]] = {}
     for column in columns:
         for sample in column:
-            spellings.setdefault(sample_key(sample), set()).add(sample)
+            spellings.setdefault(listed_key(sample), set()).add(sample)
 
     def look_up(sample: str) -> Clinical:
         found = spellings.get(sample_key(sample), set())

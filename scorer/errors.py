@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Exit(IntEnum):
@@ -35,10 +36,20 @@ class UsageError(SigError, ValueError):
     exit_code = Exit.USAGE
 
 
+class Finding(NamedTuple):
+    code: str
+    location: str  # a path in the file, and on into its manifest
+    message: str
+
+
 class SignatureError(SigError):
     """A signature that breaks the format."""
 
     exit_code = Exit.SIGNATURE
+
+    def __init__(self, code: str, message: str, file: str | None = None) -> None:
+        super().__init__(code, message, file)
+        self.findings = [Finding(code, "", message)]
 
 
 class InputError(SigError, ValueError):

@@ -58,10 +58,14 @@ def _members(identifier: str) -> list[str]:
 
 
 def match(
-    wanted: Sequence[str], found: Sequence[str], key: Callable[[str], str] = loose
+    wanted: Sequence[str],
+    found: Sequence[str],
+    wanted_key: Callable[[str], str] = loose,
+    found_key: Callable[[str], str] = loose,
 ) -> list[list[int]]:
     """For each wanted ID, its positions among the found ones: none, one, or its duplicates."""
-    matches = _match(wanted, found, [("case", lambda name: [key(name)], lambda name: [key(name)])])
+    way = ("case", lambda name: [wanted_key(name)], lambda name: [found_key(name)])
+    matches = _match(wanted, found, [way])
     return [[] if how == "ambiguous" else positions for how, positions in matches]
 
 

@@ -23,15 +23,25 @@ def cores() -> int:
     return max(1, min(allowed or 1, int(limit) if limit.isdecimal() else 32))
 
 
+def _in_worker() -> bool:
+    return threading.current_thread().name.startswith(_WORKER)
+
+
+def report(task: str, done: int, total: int) -> None:
+    """Log progress, unless this is part of a larger task that does."""
+    if not _in_worker():
+        progress_log.debug("%s: %d of %d", task, done, total)
+
+
 def in_parallel(
     work: Callable[[Item], Outcome], items: Sequence[Item], task: str
 ) -> Iterator[Outcome]:
     """Like `map`, and never more than a few items ahead, so that memory stays bounded."""
-    if threading.current_thread().name.startswith(_WORKER) or len(items) < 2:
+    if _in_worker() or len(items) < 2:
         yield from map(work, items)
         return
     for done, outcome in enumerate(_on_threads(work, items, cores()), 1):
-        progress_log.debug("%s: %d of %d", task, done, len(items))
+        report(task, done, len(items))
         yield outcome
 
 

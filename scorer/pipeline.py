@@ -9,8 +9,9 @@ import numpy as np
 
 from scorer.arrays import Floats, Indices, Mask
 from scorer.checks import Checks, negative_counts
+from scorer.container.findings import Findings
 from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
+from scorer.container.store import ArrayStore, require
 from scorer.covariates import Clinical, contribution
 from scorer.errors import some
 from scorer.fingerprint import Fingerprint
@@ -39,25 +40,39 @@ class Pipeline:
     decision: Decision
 
     @classmethod
-    def read(cls, manifest: Json, store: ArrayStore) -> Self:
-        source = read_input(manifest["input"], store)
-        size = len(source)
-        steps = []
-        for entry in manifest["steps"]:
-            steps.append(step_class(entry["kind"], entry["version"]).read(entry, store, size))
-            size = steps[-1].outputs(size)
-        model = Model.read(manifest["model"], store, size)
-        gaps, fingerprint = manifest["gaps"], manifest["fingerprint"]
-        return cls(
-            source,
-            gaps and Gaps.read(gaps, store, len(source)),
-            tuple(steps),
-            store.ids(manifest["features"], size),
-            Checks.read(manifest["checks"]),
-            fingerprint and Fingerprint.read(fingerprint, store, size, len(model.offsets)),
-            model,
-            Decision.read(manifest["decision"], len(model.offsets)),
-        )
+    def read(cls, manifest: Json, store: ArrayStore, findings: Findings) -> Self:
+        """Each part is checked on its own as far as it can be, and then `findings` is settled."""
+        gaps = fingerprint = None
+        scores, steps = len(manifest["model"]["offsets"]), []
+        with findings.at("/manifest/checks"):
+            checks = Checks.read(manifest["checks"])
+        with findings.at("/manifest/decision"):
+            decision = Decision.read(manifest["decision"], scores)
+        with findings.at("/manifest/features"):
+            features = store.ids(manifest["features"])
+            with findings.at("/manifest/model"):
+                model = Model.read(manifest["model"], store, len(features))
+            with findings.at("/manifest/fingerprint"):
+                if entry := manifest["fingerprint"]:
+                    fingerprint = Fingerprint.read(entry, store, len(features), scores)
+        with findings.at("/manifest/input"):
+            source = read_input(manifest["input"], store)
+            with findings.at("/manifest/gaps"):
+                gaps = manifest["gaps"] and Gaps.read(manifest["gaps"], store, len(source))
+            size = len(source)
+            for at, entry in enumerate(manifest["steps"]):
+                with findings.at(f"/manifest/steps/{at}"):
+                    steps.append(
+                        step_class(entry["kind"], entry["version"]).read(entry, store, size)
+                    )
+                if len(steps) <= at:
+                    break  # what the later steps take is now unknown
+                size = steps[-1].outputs(size)
+        findings.settle()
+        with findings.at("/manifest/features"):
+            require(len(features) == size, f"each of the steps' {size} outputs has one ID")
+        findings.settle()
+        return cls(source, gaps, tuple(steps), features, checks, fingerprint, model, decision)
 
     @cached_property
     def required(self) -> Indices:

@@ -77,7 +77,7 @@ def choose(options: Mapping[str, str | None], request: Request, what: str) -> st
         for name, scale in options.items()
         if len(options) == 1 or scale == request.scale is not None
     ]
-    if len(fitting) != 1 or (request.column and len(options) > 1):
+    if len(fitting) != 1 or request.column:
         asked = f", but not {request.column}" if request.column else ""
         raise InputError(
             "ambiguous_column",

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.arrays import Floats
+from scorer.container.findings import Findings
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
-from scorer.errors import SignatureError
 from scorer.pipeline import Pipeline
 from scorer.scales import LOG2_PER_UNIT
 
@@ -64,6 +64,7 @@ class SelfTest:
         }
 
     def run(self, pipeline: Pipeline) -> None:
+        findings = Findings()
         for number, case in enumerate(self.cases):
             for key, got in self.outcome(case, pipeline).items():
                 expected = case["expected"][key]
@@ -72,8 +73,11 @@ class SelfTest:
                 else:
                     same = got == expected
                 if not same:
-                    raise SignatureError(
+                    findings.add(
                         "self_test_failed",
-                        f"/manifest/self_test/cases/{number}: the file expects {key} {expected}, "
-                        f"but this scorer gives {got}; do not use the two together",
+                        f"/manifest/self_test/cases/{number}",
+                        f"the file expects {key} {expected}, but this scorer gives {got}; "
+                        "do not use the two together",
                     )
+                    break
+        findings.settle()

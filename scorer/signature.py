@@ -16,10 +16,11 @@ from scorer import scales
 from scorer.arrays import Floats
 from scorer.checks import negative_counts
 from scorer.container import hdf5, manifest
+from scorer.container.findings import Findings
 from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore, require
+from scorer.container.store import ArrayStore
 from scorer.covariates import Clinical, clinical_table
-from scorer.errors import InputError, SignatureError, UsageError, blame, some
+from scorer.errors import InputError, SignatureError, UsageError, blame
 from scorer.identifiers import loose
 from scorer.inputs import TableInput
 from scorer.parallel import in_parallel
@@ -52,12 +53,17 @@ class Signature:
         self.arrays = dict(arrays)
         self.digest = hashlib.sha256(manifest_bytes).hexdigest()
         self._manifest = manifest.parse(manifest_bytes)
-        store = ArrayStore(self._manifest["arrays"], self.arrays)
-        self.pipeline = Pipeline.read(self._manifest, store)
-        self.self_test = SelfTest.read(self._manifest["self_test"], store, self.pipeline)
-        if curve := (self._manifest["training"] or {}).get("curve"):
-            store.floats(curve, None, 3)
-        require(not store.unused, f"every array is used, unlike {some(sorted(store.unused))}")
+        findings = Findings()
+        store = ArrayStore(self._manifest["arrays"], self.arrays, findings)
+        self.pipeline = Pipeline.read(self._manifest, store, findings)
+        with findings.at("/manifest/training"):
+            if curve := (self._manifest["training"] or {}).get("curve"):
+                store.floats(curve, None, 3)
+        with findings.at("/manifest/self_test"):
+            self.self_test = SelfTest.read(self._manifest["self_test"], store, self.pipeline)
+        for name in () if findings.found else sorted(store.unused):
+            findings.add("inconsistent", f"/arrays/{name}", "the manifest does not use this")
+        findings.settle()
 
     def __repr__(self) -> str:
         return f"<Signature {self._manifest['about']['name']!r} {self.digest[:12]}>"

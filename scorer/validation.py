@@ -6,10 +6,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from scorer.container.findings import Findings
 from scorer.container.hdf5 import DAMAGED
-from scorer.errors import SignatureError
+from scorer.errors import Finding, SignatureError
+from scorer.lineage import check_lineage
 from scorer.readers import FilePath
-from scorer.samples import Reason
 from scorer.signature import load
 
 MAX_SECONDS = 30
@@ -20,22 +21,25 @@ MAX_MEMORY = 2 * 2**30
 class Verdict:
     file: str
     digest: str | None  # of a valid file
-    findings: tuple[Reason, ...]
+    findings: tuple[Finding, ...]
 
     @property
     def valid(self) -> bool:
         return not self.findings
 
 
-def validate(path: FilePath) -> Verdict:
-    """Check every rule of the format, and run the self-tests."""
+def validate(
+    path: FilePath, *, parent: FilePath | None = None, expect_digest: str | None = None
+) -> Verdict:
+    """Check every rule of the format, run the self-tests, and hold a child to its `parent`."""
     file = os.fspath(path)
     # The child imports what this process does, and nothing that lies beside a stranger's file.
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         "OPENBLAS_NUM_THREADS": "1",
     }
-    command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.examine()", file]
+    command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.examine()"]
+    command.append(json.dumps([file, parent and os.fspath(parent), expect_digest]))
     try:
         child = subprocess.run(
             command, env=environment, capture_output=True, timeout=MAX_SECONDS, check=True
@@ -46,22 +50,29 @@ def validate(path: FilePath) -> Verdict:
         fault = f"reading it ended with status {crash.returncode}"
     else:
         digest, findings = json.loads(child.stdout)
-        return Verdict(file, digest, tuple(Reason(*finding) for finding in findings))
-    return Verdict(file, None, (Reason("damaged", f"{fault}: {DAMAGED}"),))
+        return Verdict(file, digest, tuple(Finding(*finding) for finding in findings))
+    return Verdict(file, None, (Finding("damaged", "/", f"{fault}: {DAMAGED}"),))
 
 
 def examine() -> None:
-    """The child's side: print the digest and the findings for the file named in `sys.argv`."""
+    """The child's side: print the digest and the findings for the request in `sys.argv`."""
     if sys.platform == "linux":
         import resource
 
         limits = (*resource.getrlimit(resource.RLIMIT_AS), MAX_MEMORY)
         cap = min(limit for limit in limits if limit != resource.RLIM_INFINITY)
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-    try:
-        signature = load(sys.argv[1])
-        signature.self_test.run(signature.pipeline)
-    except SignatureError as error:
-        json.dump([None, [[error.code, error.message]]], sys.stdout)
-    else:
-        json.dump([signature.digest, []], sys.stdout)
+    (file, parent, expect_digest), findings, digest = json.loads(sys.argv[1]), Findings(), None
+    with findings.at("/"):
+        signature = load(file, expect_digest=expect_digest)
+        digest = signature.digest
+        with findings.at("/manifest/self_test"):
+            signature.self_test.run(signature.pipeline)
+        if parent is not None:
+            try:
+                check_lineage(signature, load(parent), findings)
+            except SignatureError as error:
+                findings.add(
+                    "parent_mismatch", "/manifest/parent", f"the given parent is invalid: {error}"
+                )
+    json.dump([None if findings.found else digest, findings.found], sys.stdout)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sigfmt.estimators import ZeroSumClassifier, ZeroSumCox, ZeroSumRegressor
     from sigfmt.evaluation import Evaluation, evaluate
     from sigfmt.experiment import Consistency, consistency
+    from sigfmt.importing import import_weights
     from sigfmt.path import ZeroSumPath, zero_sum_path
     from sigfmt.training import train
     from sigfmt.writer import write
@@ -28,6 +29,7 @@ else:
         estimators="ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
         evaluation="Evaluation evaluate",
         experiment="Consistency consistency",
+        importing="import_weights",
         path="ZeroSumPath zero_sum_path",
         training="train",
         writer="write",
@@ -47,6 +49,7 @@ __all__ = [
     "compare",
     "consistency",
     "evaluate",
+    "import_weights",
     "train",
     "write",
     "zero_sum_path",

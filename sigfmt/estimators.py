@@ -132,6 +132,8 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         names = tuple(
             map(str, getattr(self, "feature_names_in_", ()) if features is None else features)
         )
+        if names != tuple(getattr(self, "feature_names_in_", names)):
+            raise UsageError("features_twice", "the fit already names its features; omit features=")
         if len(names) != self.n_features_in_:
             raise UsageError("no_feature_ids", "features match by ID; pass features=, one a column")
         covariates = tuple(

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorer.arrays import Floats, Mask
-from scorer.errors import InputError
+from scorer.errors import InputError, some
 from scorer.gaps import Gaps
 from scorer.inputs import TableInput
 from scorer.scales import LOG2_PER_UNIT
@@ -46,12 +46,14 @@ def fill_gaps(
     gaps = np.isnan(values)
     if gaps.any():
         rule = fit_gaps(values, source.scale, 0)
-        for name, sample, missing in zip(names, values, gaps, strict=True):
-            if missing.mean() > 0.5:
-                raise InputError(
-                    "nearly_empty",
-                    f"sample {name} lacks {missing.mean():.0%} of the features; leave it out",
-                )
+        if sparse := [
+            name for name, missing in zip(names, gaps, strict=True) if missing.mean() > 0.5
+        ]:
+            raise InputError(
+                "nearly_empty",
+                f"over half the features are missing in {some(sparse, 50)}; leave those out",
+            )
+        for sample, missing in zip(values, gaps, strict=True):
             sample[missing] = rule.guesses(sample, logged=source.scale in LOG2_PER_UNIT)[missing]
         log.info("Filled %d gaps in %d features.", gaps.sum(), gaps.any(axis=0).sum())
     return source, values, gaps

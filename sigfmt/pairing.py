@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from scorer import identifiers
 from scorer.errors import InputError, some
-from scorer.readers.labels import sample_key
+from scorer.readers.labels import listed_key, sample_key
 from scorer.readers.names import sample_name
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def pair_samples(
     """The wanted ID of each sample that has one, by the sample's position, in order of name."""
     ids = list(wanted)
     names = _told_apart(names, files, ids)
-    found = identifiers.match(ids, names, sample_key)
+    found = identifiers.match(ids, names, listed_key, sample_key)
     if twins := [name for name, places in zip(ids, found, strict=True) if len(places) > 1]:
         raise InputError(
             "duplicate_sample", f"several samples have the ID {some(twins)}; keep one of each"

@@ -9,6 +9,7 @@ import numpy as np
 
 from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, UsageError, some
+from scorer.identifiers import loose
 from scorer.inputs import ChipInput
 from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
@@ -134,6 +135,9 @@ def train(
         offered = offered_features(
             normalised, values, truth, panel, counts=cohort.input.scale == "counts"
         )
+        # One sheet may hold both the data and the labels.
+        answers = {loose(name) for name in (target, event) if isinstance(name, str)}
+        offered = offered[[loose(normalised.features[at]) not in answers for at in offered]]
         residuals = None
         if paired is not None:
             second: DataOptions = {"scale": paired_scale, "normalize": paired_normalize}

@@ -22,6 +22,7 @@ from sigfmt.fitters.vsn import fit_reference
 from sigfmt.stage import RawSample, Stage
 from tests import instruments as made
 from tests.helpers import codes, run, table_of, trained
+from tests.test_standard import assert_reveals_nobody
 
 GROUPS = ["a", "b", "c"]
 PROTOCOLS = ["rma", "vsn-rma", "mas5"]
@@ -292,3 +293,10 @@ def test_agreement_statistics():
     trials = np.random.default_rng(0).random((400, 2, 100)) < [[0.95], [0.75]]
     covered = [(gain := paired_gain(*trial)).low <= 0.2 <= gain.high for trial in trials]
     assert 0.92 < np.mean(covered) < 0.99
+
+
+@pytest.mark.parametrize("normalize", PROTOCOLS)
+def test_an_array_signature_gives_no_patient_away(study, normalize):
+    names = [*(f"p{at:02}" for at in range(18)), str(study)]
+    signature = array_signature(study, normalize, "svm")
+    assert_reveals_nobody(signature, names, fitted(study, normalize).matrix(), np.arange(18) % 3)

@@ -173,7 +173,7 @@ def test_the_self_tests_cover_calls_and_refusals(signature):
 )
 def test_validate_runs_the_self_tests(tmp_path, edit):
     verdict = scorer.validate(forged(trained("counts"), tmp_path / "a.h5", edit))
-    assert [finding.code for finding in verdict.findings] == ["self_test_failed"]
+    assert {finding.code for finding in verdict.findings} == {"self_test_failed"}
 
 
 def test_the_noise_follows_the_spec_in_plain_doubles():
@@ -188,7 +188,7 @@ def test_the_noise_follows_the_spec_in_plain_doubles():
 
 def test_validate_outlives_a_child_that_hangs(signature_file, monkeypatch):
     monkeypatch.setattr(validation, "MAX_SECONDS", 0.001)
-    assert [code for code, _ in scorer.validate(signature_file).findings] == ["damaged"]
+    assert [one.code for one in scorer.validate(signature_file).findings] == ["damaged"]
 
 
 def test_the_manifest_is_plain_json(signature_file):

@@ -164,6 +164,28 @@ def test_a_wrapped_table_that_lost_its_last_rows(tmp_path, kind):
     )
 
 
+def test_another_column_never_stands_in_for_the_stored_one(tmp_path):
+    path = written(tmp_path / "a", maxquant().replace("LFQ intensity", "Peptides"))
+    assert codes(trained("linear", column="lfq").score_files(path)) == ["ambiguous_column"]
+
+
+def test_thousands_are_not_summed_as_decimals(tmp_path):
+    path = written(tmp_path / "a", 'Protein Name,File Name,Area\nP,a,"12,345"\nP,a,900\n')
+    assert codes(trained("linear").score_files(path)) == ["ambiguous_number"]
+
+
+def test_a_failed_sample_is_no_annotation(tmp_path):
+    path = written(tmp_path / "a", tsv(TABLE.assign(s001="lost", last="failed")))
+    assert list(trained("counts").score_files(path).status) == ["ok", "error", "ok", "error"]
+
+
+def test_ids_with_a_point_are_ids(tmp_path):
+    path = written(
+        tmp_path / "a", COUNTS[:2].set_axis(["24.1", "24.2"]).to_csv(index_label="Specimen")
+    )
+    assert list(trained("counts").score_files(path).sample) == ["24.1", "24.2"]
+
+
 def test_a_zero_from_maxquant_is_missing(tmp_path):
     text = maxquant().replace(f"Gene000\t{ONE.iloc[0]}", "Gene000\t0")
     results = trained("linear").score_files(written(tmp_path / "a", text), column="lfq")

@@ -163,6 +163,20 @@ def test_calibration_leaves_the_covariates_alone(basis):
     assert child.score(NEW + BIAS, covariates=NEW_LABELS).score == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.parametrize(("sample", "listed"), [("1234/21", "9999/21"), ("A/B1", "C/B1")])
+def test_a_patient_never_gets_another_s_covariates(sample, listed):
+    signature = train(target="outcome", covariates=["age"], penalty=0.1)
+    results = signature.score(NEW[:1], samples=[sample], covariates={"age": {listed: 58}})
+    assert codes(results) == ["missing_covariate"]
+
+
+def test_the_target_is_no_feature():
+    signature = sigfmt.train(
+        FRAME.assign(Level=LABELS["level"]), LABELS, target="level", scale="log2"
+    )
+    assert "Level" not in signature.features
+
+
 def test_train_hands_its_options_to_the_solver(tmp_path):
     labels = LABELS.assign(weight=np.arange(150) % 3 + 1, fold=np.arange(150) // 2 % 4)
     labels.to_csv(tmp_path / "labels.csv")

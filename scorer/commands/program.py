@@ -24,6 +24,9 @@ output_option = click.option("-o", "--output", type=PATH, help="Write here, not 
 platform_option = click.option(
     "--platform", metavar="NAME", help="Assert that the data is from this platform."
 )
+digest_option = click.option(
+    "--expect-digest", metavar="D", help="Refuse a signature with any other digest."
+)
 scale_option = click.option(
     "--scale",
     type=click.Choice(SCALES, case_sensitive=False),

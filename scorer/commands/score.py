@@ -23,7 +23,7 @@ from scorer.signature import load
 @click.option("--column", help="The values to read, if the signature does not say.")
 @click.option("--match-log", type=program.PATH, help="Write how each feature matched.")
 @click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")
-@click.option("--expect-digest", metavar="D", help="Refuse a signature with any other digest.")
+@program.digest_option
 def score(
     signature_file: Path,
     data: tuple[Path, ...],

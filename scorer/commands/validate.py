@@ -11,14 +11,20 @@ from scorer.errors import Exit
 @click.command()
 @click.argument("files", metavar="SIG...", nargs=-1, required=True, type=program.PATH)
 @program.format_option("text", "json")
-def validate(files: tuple[Path, ...], style: str) -> None:
+@click.option("--parent", type=program.PATH, help="Check that they kept this one's weights.")
+@program.digest_option
+def validate(
+    files: tuple[Path, ...], style: str, parent: Path | None, expect_digest: str | None
+) -> None:
     """Check signature files against the format, and run their self-tests.
 
     \b
     Example:
       sigscore validate bcr_abl.sig.h5
     """
-    verdicts = [validation.validate(file) for file in files]
+    verdicts = [
+        validation.validate(file, parent=parent, expect_digest=expect_digest) for file in files
+    ]
     with out.destination(None) as stream:
         if style == "json":
             out.write_json(stream, list(map(_record, verdicts)))
@@ -29,7 +35,7 @@ def validate(files: tuple[Path, ...], style: str) -> None:
 
 
 def _record(verdict: validation.Verdict) -> dict[str, object]:
-    findings = [{"code": code, "message": message} for code, message in verdict.findings]
+    findings = [finding._asdict() for finding in verdict.findings]
     return {
         "file": verdict.file,
         "valid": verdict.valid,
@@ -41,4 +47,7 @@ def _record(verdict: validation.Verdict) -> dict[str, object]:
 def _lines(verdict: validation.Verdict) -> list[str]:
     if verdict.valid:
         return [f"{verdict.file}: valid, digest {verdict.digest}"]
-    return [f"{verdict.file}: invalid", *(f"  {finding}" for finding in verdict.findings)]
+    return [
+        f"{verdict.file}: invalid",
+        *(f"  {code} at {location}: {message}" for code, location, message in verdict.findings),
+    ]

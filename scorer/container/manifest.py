@@ -3,12 +3,13 @@
 import json
 import math
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 
+from scorer.container.findings import MAX_FINDINGS, Findings
 from scorer.errors import SignatureError
 
 Json = dict[str, Any]
@@ -54,14 +55,16 @@ def parse(raw: bytes) -> Json:
             f"format version {manifest.get('format_version')!s:.20} is not known to this scorer, "
             f"which reads version {FORMAT_VERSION}; upgrade the scorer",
         )
-    fault = best_match(Draft202012Validator(schema()).iter_errors(manifest))
-    if fault is not None:
+    findings = Findings()
+    for fault in islice(Draft202012Validator(schema()).iter_errors(manifest), MAX_FINDINGS):
         where = "/".join(map(str, ["/manifest", *fault.absolute_path]))
         if where.startswith("/manifest/steps/") and where.endswith(("/kind", "/version")):
-            raise SignatureError(
-                "unknown_step", f"{where}: {fault.instance!s:.40} is not known; upgrade the scorer"
+            findings.add(
+                "unknown_step", where, f"{fault.instance!s:.40} is not known; upgrade the scorer"
             )
-        raise SignatureError("schema", f"{where:.200}: {fault.message:.200}")
+        else:
+            findings.add("schema", where, fault.message[:200])
+    findings.settle()
     return manifest
 
 

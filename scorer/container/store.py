@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.arrays import Floats, Indices
+from scorer.container.findings import Findings
 from scorer.container.hdf5 import DAMAGED
 from scorer.container.manifest import Json
-from scorer.errors import SignatureError, some
+from scorer.errors import SignatureError
 
 
 def describe(array: NDArray[Any]) -> Json:
@@ -26,19 +27,22 @@ def require(condition: object, rule: str) -> None:
 
 
 class ArrayStore:
-    def __init__(self, entries: Mapping[str, Json], arrays: Mapping[str, NDArray[Any]]) -> None:
-        if odd := sorted(entries.keys() ^ arrays.keys()):
-            raise SignatureError(
-                "array_mismatch", f"/arrays and the manifest differ in {some(odd)}: {DAMAGED}"
-            )
-        for name, array in arrays.items():
-            if any(entries[name][key] != value for key, value in describe(array).items()):
-                raise SignatureError(
-                    "array_mismatch", f"/arrays/{name} does not match the manifest: {DAMAGED}"
+    def __init__(
+        self, entries: Mapping[str, Json], arrays: Mapping[str, NDArray[Any]], findings: Findings
+    ) -> None:
+        for name in sorted(entries.keys() | arrays.keys()):
+            where, entry, array = f"/arrays/{name}", entries.get(name), arrays.get(name)
+            if entry is None or array is None or entry | describe(array) != entry:
+                findings.add(
+                    "array_mismatch", where, f"this is not as the manifest lists it: {DAMAGED}"
                 )
-            if not np.isfinite(array).all():
-                raise SignatureError("not_finite", f"/arrays/{name} holds NaN or infinity")
-            require(len(entries[name].get("axes", [""])) == array.ndim, f"{name} names its axes")
+            elif not np.isfinite(array).all():
+                findings.add("not_finite", where, "this holds NaN or infinity")
+            elif ("axes" in entry) != (array.ndim > 1):
+                findings.add(
+                    "inconsistent", where, "a matrix names its axes, and a vector does not"
+                )
+        for array in arrays.values():
             array.flags.writeable = False
         self._arrays = arrays
         self.unused = set(arrays)

@@ -1,6 +1,7 @@
 """Finds the separator and the header of a text table, as people and programs save one."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from itertools import chain, islice
 from scorer.errors import InputError
 from scorer.readers.numbers import is_number, is_value
 from scorer.readers.streams import Stream, numbered_lines
+
+log = logging.getLogger(__name__)
 
 # In order of trust: a comma may be a decimal mark, and any of the later ones part of an ID.
 SEPARATORS = "\t;,| "
@@ -56,6 +59,7 @@ class Delimited:
             return table
         if is_value(cells[named[0]]) and not (cells[named[0]].isdigit() and len(cells) > 2):
             return table  # a lone sample that is called "Sample"
+        log.info("Taking the IDs from the column %r.", self.header[named[0]])
         # An unnamed first column of numbers only counts the rows.
         others = range(0 if self.header[0].strip() else 1, len(cells))
         order = [*named, *(at for at in others if at not in named)]

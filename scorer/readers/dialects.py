@@ -117,5 +117,5 @@ ANNOTATIONS = frozenset(
     effectivelength end entrez entrezid firstproteindescription geneid genelength genename genes
     genesymbol length maxcount mincount nproteotypicsequences nsequences nsprobeid positiveflag
     proteinids proteinnames samplesabovethreshold start stddevofcounts strand symbol
-    targetsequence cvofcounts cv speciesname""".split()  # noqa: SIM905
+    targetsequence cvofcounts speciesname""".split()  # noqa: SIM905
 )

@@ -11,7 +11,7 @@ import numpy as np
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match
 from scorer.readers.delimited import open_table
-from scorer.readers.names import sample_name
+from scorer.readers.names import RAW_ENDING, sample_name
 from scorer.readers.numbers import NumberReader, is_missing, is_number
 from scorer.readers.streams import open_bytes
 
@@ -74,9 +74,15 @@ def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str
 
 
 def sample_key(name: str) -> str:
-    """Labels may name a raw file with its folder and extensions, or have lost leading zeros."""
-    name = loose(sample_name(name))
+    """What spellings of one sample's ID share. A spreadsheet drops leading zeros."""
+    name = loose(name)
     return name.lstrip("0") if name.isdigit() else name
+
+
+def listed_key(name: str) -> str:
+    """A table of labels may name a raw file with its folder and extensions. 1234/21 is no path."""
+    bare = sample_name(name)
+    return sample_key(bare if RAW_ENDING.search(name) or not bare.isdigit() else name)
 
 
 def label_key(label: str) -> tuple[float, str]:

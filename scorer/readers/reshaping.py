@@ -9,7 +9,7 @@ from itertools import chain, islice
 from scorer.errors import InputError, some
 from scorer.readers.delimited import Delimited, Line, open_lines, split
 from scorer.readers.dialects import ANNOTATIONS, DIALECTS, Dialect
-from scorer.readers.numbers import is_missing, is_number, is_value
+from scorer.readers.numbers import NumberReader, is_missing, is_number
 from scorer.readers.wrappings import heading
 from scorer.samples import Request, choose
 
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 HEADER_WITHIN = 30
 JUDGED_ROWS = 20
+_FAILURE = re.compile(r"\s*(#|fail|error|invalid|n\.?d\.?\s*$)", re.I)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ def _in_dialect(table: Delimited, dialect: Dialect, name: str, request: Request)
             for key, (wanted, _) in dialect.values.items()
         }
         scales = {key: dialect.values[key][1] for key, found in offered.items() if found}
-        choice = choose(scales, request, dialect.name)
+        # A choice that was made for another format says nothing of one that offers none.
+        choice = choose(scales, request if len(dialect.values) > 1 else Request(), dialect.name)
         columns, scale = offered[choice], scales[choice]
     voids = [
         (headings.index(key), re.compile(cell, re.I))
@@ -81,7 +83,9 @@ def _in_dialect(table: Delimited, dialect: Dialect, name: str, request: Request)
                 yield number, cells
 
     if dialect.samples:
-        header, rows = _widened(records(), id_at, place(dialect.samples), min(columns), dialect)
+        header, rows = _widened(
+            records(), id_at, place(dialect.samples), min(columns), dialect, table.saved_with
+        )
     else:
         header = list(columns.values())
         rows = (
@@ -105,22 +109,26 @@ def _widened(
     sample_at: int,
     value_at: int,
     dialect: Dialect,
+    separator: str,
 ) -> tuple[list[str], Iterator[Line]]:
     features: dict[str, tuple[int, dict[str, str]]] = {}
     parts: dict[tuple[str, str], list[str]] = {}
     samples: dict[str, None] = {}
+    numbers = NumberReader(separator)
     for number, cells in records:
         feature, sample, value = cells[id_at], cells[sample_at], cells[value_at].strip()
         samples[sample], values = None, features.setdefault(feature, (number, {}))[1]
         if is_missing(value):
             continue
         if dialect.summed:
+            numbers.observe(number, value)
             parts.setdefault((feature, sample), []).append(value)
         elif values.setdefault(sample, value) != value:
             raise InputError(
                 "duplicate_feature",
                 f"line {number} gives {feature} a second value in {sample}; keep one",
             )
+    numbers.finish()
     for (feature, sample), texts in parts.items():
         strays = [text for text in texts if not is_number(text)]
         total = sum(sorted(float(text.replace(",", ".")) for text in texts if not strays))
@@ -139,22 +147,34 @@ def without_annotations(
     opening = list(islice(table.rows, JUDGED_ROWS))
     rows = [table.cells(*line) for line in opening]
 
-    def is_annotation(at: int) -> bool:
-        title = table.header[at]
-        if title.startswith("_") or (samples and heading(title) in ANNOTATIONS):
-            return True
+    headings = {at: heading(table.header[at]) for at in columns}
+    known = (
+        ANNOTATIONS
+        if {"start", "end"} <= set(headings.values())
+        else ANNOTATIONS - {"start", "end"}
+    )
+    notes = {
+        at
+        for at in columns
+        if table.header[at].startswith("_") or (samples and headings[at] in known)
+    }
+
+    def is_text(at: int) -> bool:
+        texts = [cells[at] for cells in rows if not is_missing(cells[at])]
         # With a row or two, text is likelier a fault, which must be reported.
         return (
             len(rows) > 2
-            and not any(is_number(cells[at]) for cells in rows)
-            and not all(is_value(cells[at]) for cells in rows)
+            and bool(texts)
+            and not any(is_number(one) or _FAILURE.match(one) for one in texts)
         )
 
-    notes = list(filter(is_annotation, columns))
-    if len(notes) == len(columns) and not any(
-        heading(table.header[at]) in ANNOTATIONS for at in notes
-    ):
-        notes = []
+    measured = [at for at in columns if at not in notes and not is_text(at)]
+    # Text between two samples is likelier a third, which must get its error.
+    between = range(measured[0], measured[-1]) if samples and measured else ()
+    notes |= {at for at in columns if measured and at not in between and is_text(at)}
     if notes:
-        log.info("Passed over the annotation columns %s.", some([table.header[at] for at in notes]))
+        log.info(
+            "Passed over the annotation columns %s.",
+            some([table.header[at] for at in sorted(notes)]),
+        )
     return replace(table, rows=chain(opening, table.rows)), sorted(set(columns).difference(notes))

@@ -123,9 +123,12 @@ def _with_ids(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
     """Number the rows if the first column holds measurements. They can then only be samples."""
     opening = list(islice(table.rows, OPENING_ROWS))
     rows, ids = chain(opening, table.rows), [_cut(text, table.separator)[0] for _, text in opening]
-    measured = all(map(is_value, ids)) and any(re.search(r"[.,]\d*[1-9]", name) for name in ids)
+    # An ID such as 24.1 has few decimals, and no feature's name above it.
+    precise = any(re.search(r"[.,]\d{3,}[1-9]", name) for name in ids)
+    measured = all(map(is_value, ids)) and (precise or _hits(table.header[:1], known) > 0)
     if not measured or is_id_heading(table.header[0]) or not table.header[0] or known & set(ids):
         return replace(table, rows=rows), False
+    log.info("The first column holds measurements, so the samples are numbered.")
     numbered = ((line, f"{at}{table.separator}{text}") for at, (line, text) in enumerate(rows, 1))
     return replace(table, header=["sample", *table.header], rows=numbered), True
 

@@ -9,13 +9,22 @@ from sigfmt.commands.calibrate import calibrate
 from sigfmt.commands.compare import compare
 from sigfmt.commands.consistency import consistency
 from sigfmt.commands.evaluate import evaluate
+from sigfmt.commands.import_ import import_
 from sigfmt.commands.train import train
 from sigfmt.extra import require_extra
 
 
 @click.group(
     cls=Program,
-    commands=[train, evaluate, calibrate, compare, consistency, *sigscore.commands.values()],
+    commands=[
+        train,
+        import_,
+        evaluate,
+        calibrate,
+        compare,
+        consistency,
+        *sigscore.commands.values(),
+    ],
 )
 @click.version_option(__version__, message="sigfmt %(version)s")
 @click.pass_context

@@ -11,6 +11,7 @@ from scorer.commands.program import PATH, Command, data_argument, say
 from scorer.scales import SCALES
 from scorer.signature import Signature
 from scorer.summary import summary
+from sigfmt.assembly import About
 from sigfmt.learners import LEARNERS
 from sigfmt.protocols import PROTOCOLS
 from sigfmt.target import FAMILIES
@@ -44,8 +45,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
     return decorate
 
 
-data = _together(
-    data_argument,
+reading = _together(
     click.option("--scale", type=SCALE, help="The scale of the values. Tables need it."),
     click.option(
         "--normalize",
@@ -68,6 +68,9 @@ data = _together(
         "--map-rule", type=one_of(["sum", "mean"]), help="Default: sum for unlogged tables."
     ),
 )
+
+
+data = _together(data_argument, reading)
 
 
 def labels(*, required: bool) -> Callable[[Command], Command]:
@@ -102,6 +105,23 @@ signature_output = _together(
     ),
     click.option("--id-namespace", metavar="NAME", help="What kind of ID the features have."),
 )
+
+
+description = _together(
+    click.option("--cutoffs", metavar="A,B", callback=numbers, help="Scores that part the zones."),
+    click.option("--calls", metavar="X,Y,Z", callback=texts, help="The zones, from low to high."),
+    click.option("--platform", metavar="NAME", help="Where the data was measured."),
+    click.option("--name", help="Default: the target."),
+    click.option("--intended-use", metavar="TEXT"),
+    click.option("--author", "authors", multiple=True, help="May be repeated."),
+    click.option("--citation", metavar="TEXT"),
+    click.option("--licence", metavar="TEXT"),
+)
+
+
+def about(arguments: dict[str, Any]) -> About:
+    """Take the description's options out of a command's arguments."""
+    return About(**{field: arguments.pop(field) for field in About._fields})
 
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:

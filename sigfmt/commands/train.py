@@ -5,7 +5,6 @@ import click
 
 from scorer.commands import program
 from sigfmt import training, writer
-from sigfmt.assembly import About
 from sigfmt.commands import options
 from sigfmt.curves import RULES
 from sigfmt.protocols import FOR_TABLES
@@ -34,12 +33,6 @@ from sigfmt.protocols import FOR_TABLES
     "--lambda", "penalty", type=float, help="Or PAM's threshold. Default: by cross-validation."
 )
 @click.option(
-    "--cutoffs", metavar="A,B", callback=options.numbers, help="Scores that part the zones."
-)
-@click.option(
-    "--calls", metavar="X,Y,Z", callback=options.texts, help="The zones, from low to high."
-)
-@click.option(
     "--features", "panel", type=program.PATH, help="A list of the features to choose from."
 )
 @click.option("--max-features", type=int, metavar="N", help="The largest panel.")
@@ -51,12 +44,7 @@ from sigfmt.protocols import FOR_TABLES
 @click.option(
     "--paired-normalize", type=options.one_of(FOR_TABLES), help="Default: total for counts."
 )
-@click.option("--platform", metavar="NAME", help="Where the data was measured.")
-@click.option("--name", help="Default: the target.")
-@click.option("--intended-use", metavar="TEXT")
-@click.option("--author", "authors", multiple=True, help="May be repeated.")
-@click.option("--citation", metavar="TEXT")
-@click.option("--licence", metavar="TEXT")
+@options.description
 def train(
     data: tuple[Path, ...],
     labels: Path,
@@ -75,6 +63,6 @@ def train(
     writer.check_destination(output, force=force, inputs=[*data, *paired, labels])
     folds = arguments["folds"]
     arguments["folds"] = int(folds) if folds.isdecimal() else folds
-    about = About(**{field: arguments.pop(field) for field in About._fields})
+    about = options.about(arguments)
     signature = training.train(data, labels, about=about, paired=paired or None, **arguments)
     options.deliver(signature, output, force=force)

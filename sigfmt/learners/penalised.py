@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorer.arrays import Floats, Indices
+from scorer.parallel import report
 from sigfmt.learners.base import Candidate
 from sigfmt.penalties import checked_lambdas
 from sigfmt.solver.homotopy import Homotopy, Penalty
@@ -33,14 +34,15 @@ def penalised_candidates(
         )
     homotopy = Homotopy(values, loss, shares, penalty)
     grid = homotopy.default_lambdas() if setting is None else checked_lambdas(setting)
-    for value, optimum in zip(grid.tolist(), homotopy.follow(grid), strict=True):
+    for at, optimum in enumerate(homotopy.follow(grid)):
+        report("Lambdas", at + 1, len(grid))
         active = np.any(optimum.weights, axis=1)
         drift = None
         if noise is not None:
             drift = np.zeros(shares.shape)
             drift[:, paired] = (optimum.scores[..., count:] ** 2).mean(axis=1)
         yield Candidate(
-            value,
+            float(grid[at]),
             optimum.features[active[0]],
             optimum.weights[0][:, active[0]],
             optimum.intercepts[0],

@@ -1,0 +1,25 @@
+"""Whether a child is what it says: its parent's weights and calls, on another platform."""
+
+import numpy as np
+
+from scorer.container.findings import Findings
+from scorer.identifiers import match_features
+from scorer.signature import Signature
+
+
+def check_lineage(child: Signature, parent: Signature, findings: Findings) -> None:
+    if (named := child.manifest["parent"]) != parent.digest:
+        message = f"it names {named or 'no parent'}, but the given parent is {parent.digest}"
+        findings.add("parent_mismatch", "/manifest/parent", message)
+    own, theirs = child.pipeline.model, parent.pipeline.model
+    matches = match_features(parent.features, child.features, {})
+    order = [places[0] for how, places in matches if how not in ("absent", "ambiguous")]
+    same = {
+        "model/weights": len(order) == len(child.features)
+        and np.array_equal(own.weights[:, order], theirs.weights),
+        "decision": child.pipeline.decision == parent.pipeline.decision,
+    }
+    for name in ("link", "classes", "covariates", "times", "baseline"):
+        same[f"model/{name}"] = getattr(own, name) == getattr(theirs, name)
+    for part in (part for part, kept in same.items() if not kept):
+        findings.add("parent_changed", f"/manifest/{part}", "this differs from the parent's")

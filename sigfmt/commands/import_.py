@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scorer.commands import program
+from sigfmt import importing, writer
+from sigfmt.commands import options
+
+
+@click.command("import")
+@click.argument("weights", type=program.PATH)
+@options.signature_output
+@click.option(
+    "--reference", type=program.PATH, multiple=True, help="Data for steps and fingerprint."
+)
+@options.reading
+@click.option("--select", metavar="NAME", help="One signature of a table that has several.")
+@click.option(
+    "--classes", metavar="LOW,HIGH", callback=options.texts, help="If the score is log odds."
+)
+@options.description
+def import_(
+    weights: Path, reference: tuple[Path, ...], output: Path, force: bool, **arguments: Any
+) -> None:
+    """Make a signature from published weights, or from R's coef().
+
+    \b
+    Example:
+      sigfmt import examples/leukaemia/weights.tsv --scale log2 \\
+        --reference examples/leukaemia/training.tsv -o imported.sig.h5
+    """
+    writer.check_destination(output, force=force, inputs=[weights, *reference])
+    about = options.about(arguments)
+    signature = importing.import_weights(
+        weights, reference=reference or None, about=about, **arguments
+    )
+    options.deliver(signature, output, force=force)

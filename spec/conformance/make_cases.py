@@ -1,0 +1,424 @@
+"""Writes the conformance cases: python make_cases.py [FOLDER]"""
+
+import hashlib
+import json
+import math
+import struct
+import sys
+from pathlib import Path
+
+import formulas
+import h5py
+import numpy as np
+
+FOLDER = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parent)
+FLOAT_ARRAYS = {
+    "weights",
+    "target",
+    "effects",
+    "means",
+    "spreads",
+    "loadings",
+    "own_spreads",
+    "tolerances",
+    "typical",
+}
+INTEGER_ARRAYS = {
+    "positions",
+    "keep",
+    "members",
+    "sizes",
+    "reference",
+    "stable",
+    "cells",
+    "matches",
+    "mismatches",
+    "anchors",
+}
+MODEL = {
+    "positions": [0, 1, 2], "weights": [[1, -0.25, -0.75]], "offsets": [0.5], "slope": 1,
+    "link": "identity", "classes": [], "zero_sum": True, "covariates": [],
+    "times": [], "baseline": [],
+}  # fmt: skip
+ZONES = {"rule": "cutoffs", "cutoffs": [-1, 1], "calls": ["low", "middle", "high"]}
+LANE = {
+    "min_imaging": 0.75,
+    "min_binding_density": 0.1,
+    "max_binding_density": 2.25,
+    "min_linearity": 0.95,
+}
+CHECKS = {"lowest": -1e6, "highest": 1e6, "min_variety": 0.3, "min_depth": None, "lane": LANE}
+ASSERTED = ["--platform", "test"]
+cases = []
+
+
+def step(kind, **fields):
+    return {"kind": kind, "version": 1, **fields}
+
+
+def signature(
+    inputs, scale="log2", steps=(), outputs=None, model=None, decision=ZONES, source=None, **more
+):
+    """A manifest that still holds its arrays, with one self-test."""
+    model, ids = MODEL | (model or {}), [f"g{at}" for at in range(inputs)]
+    levels = [(at * 37 + at * at * 11) % 251 for at in range(inputs)]
+    values = [
+        (
+            3 + 0.03 * level
+            if scale.startswith("l") and scale != "linear"
+            else 2 ** (3 + 0.03 * level)
+        )
+        for level in levels
+    ]
+    call, scores, chances = formulas.outcome(values, steps, model, decision)
+    expected = {
+        "status": "ok",
+        "call": call,
+        "reason": None,
+        "scores": [*scores.values()],
+        "probabilities": [*chances.values()],
+    }
+    neutral = [
+        one["levels"][0] if one["levels"] else str(one["centre"]) for one in model["covariates"]
+    ]
+    case = {
+        "seed": 0,
+        "contrast": 1,
+        "noise": 0,
+        "missing": [],
+        "covariates": neutral,
+        "expected": expected,
+    }
+    table = {
+        "kind": "table",
+        "scale": scale,
+        "features": ids,
+        "duplicates": "sum",
+        "column": None,
+        "alias_features": None,
+        "alias_positions": None,
+    }
+    return {
+        "format": "sigfmt",
+        "format_version": 1,
+        "about": {
+            "name": "case",
+            "intended_use": None,
+            "authors": [],
+            "citation": None,
+            "licence": None,
+        },
+        "platform": {"name": "test", "id_namespace": None},
+        "input": source or table,
+        "steps": list(steps),
+        "features": ids[: outputs or inputs],
+        "checks": CHECKS,
+        "model": model,
+        "decision": decision,
+        "self_test": {"levels": levels, "base": 3, "spacing": 0.03, "cases": [case]},
+        "metadata": {},
+        **dict.fromkeys(
+            ["gaps", "fingerprint", "training", "origin", "calibration", "performance", "parent"]
+        ),
+        **more,
+    }
+
+
+def write(name, tree, edit_text=lambda text: text):
+    arrays = {}
+
+    def packed(value, key):
+        if isinstance(value, dict):
+            return {
+                field: item if field == "covariates" else packed(item, field)
+                for field, item in value.items()
+            }
+        if not isinstance(value, list) or key not in {
+            "features",
+            "levels",
+            *FLOAT_ARRAYS,
+            *INTEGER_ARRAYS,
+        }:
+            return [packed(item, "") for item in value] if isinstance(value, list) else value
+        kind = "<f8" if key in FLOAT_ARRAYS else "<i4" if key in INTEGER_ARRAYS else "u1"
+        array = np.array(list("\n".join(value).encode()) if key == "features" else value, kind)
+        arrays[label := f"{key}_{len(arrays)}"] = array
+        return label
+
+    manifest = packed(tree, "")
+    manifest["arrays"] = {
+        label: {
+            "type": array.dtype.name,
+            "shape": array.shape,
+            "sha256": hashlib.sha256(array.tobytes()).hexdigest(),
+        }
+        | ({"axes": ["row", "feature"]} if array.ndim > 1 else {})
+        for label, array in arrays.items()
+    }
+    text = edit_text(json.dumps(manifest)).encode()
+    with h5py.File(FOLDER / "files" / f"{name}.sig.h5", "w") as file:
+        file["manifest"] = np.frombuffer(text, "u1")
+        file["digest"] = np.frombuffer(hashlib.sha256(text).digest(), "u1")
+        for label, array in arrays.items():
+            file[f"arrays/{label}"] = array
+    return f"files/{name}.sig.h5"
+
+
+def row(tree, sample, values, reason=None, added=0):
+    """A result. Without `values` it has no score. Reasons are worked out by hand."""
+    status = {None: "ok", "filled": "ok", "negative_count": "error"}.get(reason, "no_call")
+    result = {"sample": sample, "status": status, "reason": reason, "call": None}
+    if values is None:
+        return result | {"score": None}
+    call, scores, chances = formulas.outcome(
+        values, tree["steps"], tree["model"], tree["decision"], added
+    )
+    return (
+        result | scores | ({"call": call, **chances} if status == "ok" else dict.fromkeys(chances))
+    )
+
+
+def text_file(name, rows):
+    (FOLDER / "files" / name).write_text(
+        "".join("\t".join(map(str, cells)) + "\n" for cells in rows)
+    )
+    return f"files/{name}"
+
+
+def valid(name, tree, samples, results=None, arguments=ASSERTED, ids=None):
+    ids = ids or tree["input"]["features"]
+    data = text_file(
+        f"{name}.tsv", [["feature", *samples], *zip(ids, *samples.values(), strict=True)]
+    )
+    results = results or [row(tree, sample, values) for sample, values in samples.items()]
+    cases.append(
+        {
+            "name": name,
+            "file": write(name, tree),
+            "arguments": [data, *arguments],
+            "results": results,
+        }
+    )
+
+
+def invalid(name, code, tree=None, edit_text=lambda text: text, edit_file=lambda file: None):
+    path = write(name, tree or signature(4), edit_text)
+    with h5py.File(FOLDER / path, "a") as file:
+        edit_file(file)
+    cases.append({"name": name, "file": path, "code": code})
+
+
+def step_cases():
+    counts, log = (
+        {"a": [40, 7, 0, 300, 7, 52], "b": [3, 900, 61, 12, 5, 5]},
+        step("log", pseudocount=1),
+    )
+    groups = {"members": [0, 1, 2, 3, 4, 5, 0], "sizes": [4, 1, 2]}
+    chains = {
+        "log": ("counts", [log], 6),
+        "rebase": ("ln", [step("rebase", factor=1 / math.log(2))], 6),
+        "total": ("counts", [step("total", keep=[5, 2, 0], target=1000), log], 3),
+        "housekeeping": (
+            "counts",
+            [step("housekeeping", keep=[0, 1, 2], reference=[3, 5], target=50), log],
+            3,
+        ),
+        "quantile": ("log2", [step("quantile", keep=[4, 5, 1], target=[1, 2, 4, 8, 16, 32])], 3),
+        "aggregate_sum": ("counts", [step("aggregate", **groups, rule="sum"), log], 3),
+        "aggregate_mean": ("counts", [log, step("aggregate", **groups, rule="mean")], 3),
+        "probe_summary": (
+            "counts",
+            [log, step("probe_summary", **groups, effects=[0.5, -1, 0, 2, 1, 0.25, 3])],
+            3,
+        ),
+    }
+    for name, (scale, steps, outputs) in chains.items():
+        valid(name, signature(6, scale, steps, outputs), counts)
+
+    wobble = np.sin(np.arange(80) ** 2) / 5
+    means = (
+        np.arcsinh(2 ** (3 + 0.03 * np.array(signature(80)["self_test"]["levels"])) / 30 - 1)
+        + wobble
+    )
+    vsn = step(
+        "vsn",
+        keep=[0, 7, 9],
+        stable=list(range(2, 80)),
+        means=means[2:].tolist(),
+        variance=0.04,
+        offset=-3,
+    )
+    raw = np.round(17 * np.sinh(means + np.cos(np.arange(80) * 3) / 5) + 4, 2)
+    valid("vsn", signature(80, "linear", [vsn], 3), {"a": raw.tolist()})
+
+    columns, rows, cells = 44, 42, list(range(44 * 42))
+    pairs = {"matches": cells[:1540:2], "mismatches": cells[1:1540:2], "sizes": [11, 3] * 55}
+    mas5 = step(
+        "mas5", keep=[0, 41, 109], columns=columns, rows=rows, cells=cells, **pairs, target=500
+    )
+    chip = {"kind": "cel", "chip_type": "Toy", "columns": columns, "rows": rows, "cells": cells}
+    tree = signature(len(cells), "linear", [mas5, step("log", pseudocount=0)], 3, source=chip)
+    scan = [50 + (cell * cell * 7 + cell) % 193 * (3 - 2 * (cell % 2)) for cell in cells]
+    header = f"Cols={columns}\nRows={rows}\nDatHeader= Toy.1sq\n".encode()
+    start = struct.pack("<6i", 64, 4, rows, columns, len(cells), len(header)) + header + bytes(24)
+    (FOLDER / "files" / "scan.CEL").write_bytes(
+        start + b"".join(struct.pack("<ffh", one, 1, 9) for one in scan)
+    )
+    cases.append(
+        {
+            "name": "mas5",
+            "file": write("mas5", tree),
+            "arguments": ["files/scan.CEL", *ASSERTED],
+            "results": [row(tree, "scan", scan)],
+        }
+    )
+
+
+def model_cases():
+    # The first two score exactly -1 and 1, and in the third the first two classes tie.
+    samples = {
+        "on_lower": [2.5, 4, 4, 9],
+        "on_upper": [4.5, 4, 4, 9],
+        "tie": [6, 6, 1, 2],
+        "other": [1, 7, 3, 2],
+    }
+    three = {
+        "weights": [[1, 0, -1], [0, 1, -1], [-1, -1, 2]],
+        "offsets": [0, 0, 1],
+        "classes": ["a", "b", "c"],
+    }
+    largest = {"rule": "largest", "cutoffs": [], "calls": ["a", "b", "c"]}
+    for name, model, decision in [
+        ("cutoffs", {}, ZONES),
+        ("scores_only", {"slope": 1.5}, {"rule": "none", "cutoffs": [], "calls": []}),
+        ("logistic", {"link": "logistic", "classes": ["no", "yes"]}, ZONES),
+        ("log_hazard", {"link": "log_hazard", "times": [1, 5], "baseline": [0.9, 0.4]}, ZONES),
+        ("softmax", three | {"link": "softmax"}, largest),
+        ("largest", three, largest),
+    ]:
+        valid(name, signature(4, model=model, decision=decision), samples)
+
+    age = {"name": "age", "levels": [], "centre": 60, "reach": 50, "effects": [[0.125]]}
+    sex = {"name": "sex", "levels": ["F", "M"], "centre": 0, "reach": None, "effects": [[0], [2]]}
+    tree, x = signature(4, model={"covariates": [age, sex]}), samples["other"]
+    clinic = text_file(
+        "clinic.tsv", [["sample", "age", "sex"], ["a", 68, "m"], ["b", 111, "F"], ["c", "NA", "F"]]
+    )
+    results = [
+        row(tree, "a", x, added=3),
+        row(tree, "b", None, "bad_covariate"),
+        row(tree, "c", None, "missing_covariate"),
+    ]
+    valid("covariates", tree, dict.fromkeys("abc", x), results, ["--covariates", clinic, *ASSERTED])
+
+    tree = signature(4, "counts", [step("log", pseudocount=1)])
+    results = [row(tree, "a", [10, 20, 3 + 4, 5])]
+    valid(
+        "matching",
+        tree,
+        {"a": [3, 20, 99, 10, 4, 8]},
+        results,
+        ids=["g2", "G1", "G0", "g0", "g2", "other"],
+    )
+
+
+def check_cases():
+    tree = signature(8, "counts", [step("log", pseudocount=1)], checks=CHECKS | {"min_depth": 20})
+    samples = {
+        "negative_count": [9, 9, 9, -1, 5, 6, 7, 8],
+        "missing_feature": [9, "NA", 9, 1, 5, 6, 7, 8],
+        "impossible_value": [9, 8, 7, 2000000, 5, 6, 7, 8],
+        "constant_sample": [9] * 8,
+        "nearly_empty": [30, 20, 0, 0, 0, 0, 0, 0],
+        "low_depth": [9, 4, 6, 100, 200, 300, 400, 500],
+    }
+    results = [
+        row(tree, code, x if at > 1 else None, code) for at, (code, x) in enumerate(samples.items())
+    ]
+    valid("checks", tree, samples, results)
+
+    means = [3 + 0.03 * level for level in signature(12)["self_test"]["levels"]]
+    fingerprint = {
+        "positions": list(range(12)), "means": means, "spreads": [0.5] * 12,
+        "loadings": [[0.1, -0.1] * 6],
+        "own_spreads": [0.5] * 12, "tolerances": [3] * 12, "min_features": 8, "misfit": [0, 2],
+        "contrast": [0.5, 1.5], "score_means": [0], "score_spreads": [1],
+    }  # fmt: skip
+    gaps = {"max_missing": 1, "typical": means, "anchors": list(range(12))}
+    # The typical sample scores -1.7; a gap in g1 or g0 swings that by 0.375 or 1.5.
+    tree = signature(12, model={"offsets": [1.1]}, fingerprint=fingerprint, gaps=gaps)
+    x = [value + 4 for value in means]
+    samples = {
+        None: (x, x),
+        "foreign_profile": (x[::-1], x[::-1]),
+        "wild_feature": ([x[0] + 5, *x[1:]],) * 2,
+        "unverified": (x[:7] + ["NA"] * 5, x),
+        "filled": ([x[0], "NA", *x[2:]], x),
+        "uncertain_gaps": (["NA", *x[1:]], x),
+    }
+    results = [row(tree, code or "typical", scored, code) for code, (_, scored) in samples.items()]
+    valid(
+        "fingerprint",
+        tree,
+        {code or "typical": given for code, (given, _) in samples.items()},
+        results,
+        [],
+    )
+
+
+def invalid_cases():
+    def adding(value):
+        return lambda file: file["arrays"].__setitem__("extra", value)
+
+    def swapping(old, new):
+        return lambda text: text.replace(old, new, 1)
+
+    invalid(
+        "external_link", "forbidden_hdf5", edit_file=adding(h5py.ExternalLink("other.h5", "/x"))
+    )
+    invalid("int64", "forbidden_hdf5", edit_file=adding(np.arange(3, dtype="i8")))
+    invalid(
+        "huge_shape",
+        "too_large",
+        edit_file=lambda file: file.create_dataset("arrays/extra", (2**40,), "f8", chunks=(64,)),
+    )
+    invalid("stray_group", "not_a_signature", edit_file=lambda file: file.create_group("extra"))
+    invalid(
+        "changed_manifest",
+        "digest_mismatch",
+        edit_file=lambda file: file["manifest"].__setitem__(0, 32),
+    )
+    invalid("unlisted_array", "array_mismatch", edit_file=adding(np.ones(3)))
+    invalid("repeated_key", "bad_json", edit_text=swapping("{", '{"parent": null, '))
+    invalid("nan_in_json", "bad_json", edit_text=swapping('"slope": 1', '"slope": NaN'))
+    invalid("later_version", "unknown_version", signature(4, format_version=2))
+    invalid("unknown_field", "schema", signature(4, extra=1))
+    invalid("unknown_step", "unknown_step", signature(4) | {"steps": [step("combat")]})
+    invalid(
+        "nan_weight",
+        "not_finite",
+        signature(4) | {"model": MODEL | {"weights": [[1, -1, math.nan]]}},
+    )
+    invalid("false_zero_sum", "not_zero_sum", signature(4, model={"weights": [[1, -1, 1e-6]]}))
+    invalid("falling_cutoffs", "inconsistent", signature(4, decision=ZONES | {"cutoffs": [1, -1]}))
+    invalid(
+        "position_outside",
+        "inconsistent",
+        signature(4) | {"model": MODEL | {"positions": [0, 1, 4]}},
+    )
+    invalid(
+        "changed_offset",
+        "self_test_failed",
+        edit_text=swapping('"offsets": [0.5]', '"offsets": [0.500001]'),
+    )
+    invalid("cut_short", "damaged")
+    path = FOLDER / cases[-1]["file"]
+    path.write_bytes(path.read_bytes()[:1000])
+
+
+(FOLDER / "files").mkdir(exist_ok=True)
+step_cases()
+model_cases()
+check_cases()
+invalid_cases()
+(FOLDER / "cases.json").write_text(json.dumps(cases, indent=1) + "\n")
