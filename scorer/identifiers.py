@@ -19,7 +19,8 @@ _SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$")
 
 
 def loose(identifier: str) -> str:
-    return unicodedata.normalize("NFC", identifier.strip().casefold())
+    name = identifier.strip().casefold()
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
 def unversioned(identifier: str) -> str:
@@ -30,6 +31,8 @@ def unversioned(identifier: str) -> str:
 
 def stems(identifier: str) -> list[str]:
     """What two IDs must share one of, to match in any way. A protein group has one a member."""
+    if ";" not in identifier:
+        return [unversioned(identifier)]
     return [unversioned(part) for part in identifier.split(";") if part.strip()]
 
 

@@ -66,10 +66,7 @@ def adopt(
                 _among(model, weights.features, normalised.features),
                 normalised.matrix(),
             )
-            positions = fingerprinting.with_weighted(
-                fingerprinting.witnesses(values), values, model
-            )
-            fingerprint = fingerprinting.fit_fingerprint(values, positions, model, decision)
+            fingerprint = fingerprinting.fresh_fingerprint(values, model, decision)
             pipeline, raw = freeze(
                 cohort, normalised, model, decision, fingerprint, max_missing or 0
             )

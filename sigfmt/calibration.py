@@ -202,7 +202,4 @@ def _child_fingerprint(
             return replace(
                 fingerprint, score_means=theirs.score_means, score_spreads=theirs.score_spreads
             )
-    positions = fingerprinting.with_weighted(
-        fingerprinting.witnesses(values, np.sort(shared.new)), values, model
-    )
-    return fingerprinting.fit_fingerprint(values, positions, model, decision)
+    return fingerprinting.fresh_fingerprint(values, model, decision, np.sort(shared.new))

@@ -116,19 +116,13 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
     ) -> Signature:
         """The fit as a signature. `reference`, usually the training X, gives it a fingerprint.
 
-        `features` names the columns if X had no names. Other options are those of `import_weights`.
+        `features` names the columns if X had no names. Other options are those of
+        `import_weights`, and for Cox the `times` of the stored survival.
         """
         check_is_fitted(self)
-        return self._signature(self._model(), reference, features, scale, options)
-
-    def _signature(
-        self,
-        model: Model,
-        reference: Any,
-        features: Sequence[str] | None,
-        scale: str,
-        options: dict[str, Any],
-    ) -> Signature:
+        model = self._model()
+        if self.family_ == "cox":
+            model = survival.with_baseline(model, self.hazard_, options.pop("times", None))
         names = tuple(
             map(str, getattr(self, "feature_names_in_", ()) if features is None else features)
         )
@@ -220,16 +214,3 @@ class ZeroSumCox(_ZeroSum):
     def score(self, X: Any, y: Any) -> float:
         """Harrell's concordance."""
         return survival.concordance(self.predict(X), array_target(y, "cox").values)
-
-    def to_signature(
-        self,
-        reference: Any = None,
-        *,
-        features: Sequence[str] | None = None,
-        scale: str = "log2",
-        **options: Any,
-    ) -> Signature:
-        """As for the other estimators; `times` are those of the stored survival."""
-        check_is_fitted(self)
-        model = survival.with_baseline(self._model(), self.hazard_, options.pop("times", None))
-        return self._signature(model, reference, features, scale, options)

@@ -60,12 +60,15 @@ def spaced(positions: Indices, count: int) -> Indices:
     return positions.take(places.round().astype(np.intp))
 
 
-def with_weighted(witnesses: Indices, values: Floats, model: Model) -> Indices:
-    """The fingerprint's features: the witnesses, and those that move the scores most."""
-    if len(model.positions) <= MAX_WEIGHTED:
-        return np.union1d(witnesses, model.positions)
+def fresh_fingerprint(
+    values: Floats, model: Model, decision: Decision, preferred: Indices | None = None
+) -> Fingerprint:
+    """On the witnesses, and on the features that move the scores most."""
     influence = np.abs(model.weights).max(axis=0) * values[:, model.positions].std(axis=0)
-    return np.union1d(witnesses, model.positions[np.argsort(-influence)[:MAX_WEIGHTED]])
+    weighted = model.positions[np.argsort(-influence)[:MAX_WEIGHTED]]
+    return fit_fingerprint(
+        values, np.union1d(witnesses(values, preferred), weighted), model, decision
+    )
 
 
 def fit_fingerprint(
@@ -140,15 +143,20 @@ def _fresh(values: Floats) -> Profile:
     variances = np.maximum((freedom * variances + 4 * typical) / (freedom + 4), typical / 10)
     count = min(FACTORS, len(values) // 6, values.shape[1] // 6)
     own, loadings = variances, np.zeros((1, values.shape[1]))
+    # One patient's extreme value is no pattern of the platform, and would mark that patient.
+    reach = np.sort(np.abs(residuals), axis=0)[-min(3, len(values))]
     for _ in range(2 if count else 0):
-        scaled = residuals / np.sqrt(own * freedom)
+        scaled = residuals.clip(-reach, reach) / np.sqrt(own * freedom)
         strengths, directions = np.linalg.eigh(scaled @ scaled.T)
         shrink = np.sqrt(1 - 1 / np.maximum(strengths[-count:], 1))
-        # A factor that a few samples carry would be those patients' profile.
-        shrink *= (directions[:, -count:] ** 4).sum(axis=0) <= 1 / MIN_SAMPLES
+        # A factor that one sample carries much of would be that patient's profile.
+        shrink *= (directions[:, -count:] ** 2).max(axis=0) <= 1 / MIN_SAMPLES
         loadings = (directions[:, -count:] * shrink).T @ scaled * np.sqrt(own)
         own = (variances - (loadings**2).sum(axis=0)) * freedom / (freedom - count)
         own = np.maximum(own, variances / 20)
+    # Digits finer than a loading's sampling error say nothing of the platform, only of patients.
+    step = np.sqrt(own / freedom)
+    loadings = (loadings / step).round() * step
     return Profile(values.mean(axis=0), np.sqrt(variances), loadings, np.sqrt(own))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from scorer.arrays import Floats, Indices
 from scorer.errors import UsageError
+from scorer.identifiers import loose
 from scorer.readers import FilePath
 from sigfmt import pairs
 from sigfmt.cohort import DataOptions
@@ -17,7 +18,7 @@ from sigfmt.filling import PLENTY
 from sigfmt.learning import Residuals
 from sigfmt.maps import read_panel
 from sigfmt.stage import Stage
-from sigfmt.target import Target
+from sigfmt.study import Study
 
 log = logging.getLogger(__name__)
 
@@ -25,26 +26,30 @@ MIN_COUNT = 10
 
 
 def offered_features(
+    study: Study,
     normalised: Stage,
     values: Floats,
-    target: Target,
     panel: FilePath | Iterable[str] | None,
-    *,
-    counts: bool,
+    answers: Iterable[object],
 ) -> Indices:
-    """The author's list; or else all, less those with too few counts to survive another depth."""
+    """The author's list; or else all, less those with too few counts to survive another depth.
+
+    `answers` names the label columns, since one sheet may hold both the data and the labels.
+    """
+    offered = np.arange(normalised.width)
     if panel is not None:
-        return read_panel(panel, normalised.features)
-    if counts:
+        offered = read_panel(panel, normalised.features)
+    elif study.cohort.input.scale == "counts":
         # A gene may be on in the smallest class alone. Which samples show it is not looked at.
-        smallest = min([len(values) / 2, *target.class_sizes.values()])
+        smallest = min([len(values) / 2, *study.target.class_sizes.values()])
         counted = np.flatnonzero((values >= np.log2(MIN_COUNT + 1)).sum(axis=0) >= 0.9 * smallest)
         if PLENTY <= len(counted) < normalised.width:
             log.info(
                 "Learning from the %d features that often have %d counts.", len(counted), MIN_COUNT
             )
-            return counted
-    return np.arange(normalised.width)
+            offered = counted
+    barred = {loose(name) for name in answers if isinstance(name, str)}
+    return offered[[loose(normalised.features[at]) not in barred for at in offered.tolist()]]
 
 
 def paired_residuals(

@@ -9,21 +9,22 @@ import numpy as np
 
 from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, UsageError, some
-from scorer.identifiers import loose
 from scorer.inputs import ChipInput
 from scorer.model import Decision, Model
 from scorer.pipeline import Pipeline
 from scorer.readers import FilePath
 from scorer.signature import Signature
 from scorer.version import __version__
-from sigfmt import fingerprinting, survival
+from sigfmt import survival
 from sigfmt.assembly import About, Performance, Platform, Training, assemble
 from sigfmt.cohort import DataOptions
 from sigfmt.crossvalidation import Tuning
 from sigfmt.extra import one_blas_thread
+from sigfmt.fingerprinting import fresh_fingerprint
 from sigfmt.folds import FOLDS, checked_seed
 from sigfmt.freezing import freeze
 from sigfmt.learners import learner_for, penalised
+from sigfmt.learners.base import Learner
 from sigfmt.learning import Plan, learn
 from sigfmt.maps import read_factors
 from sigfmt.metrics import metrics
@@ -32,6 +33,7 @@ from sigfmt.penalties import elastic_net
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import Stage
 from sigfmt.study import LabelOptions, Study, load_study
+from sigfmt.target import Target
 from sigfmt.zones import zones
 
 log = logging.getLogger(__name__)
@@ -96,18 +98,10 @@ def train(
     )
     study = load_study(data, labels, meaning, options, seed, prefer_complete=not max_missing)
     cohort, truth, clinical = study.cohort, study.target, study.clinical.values
-    learner, decision = (
-        learner_for(method, truth),
-        zones(truth.classes, cutoffs, calls, later=truth.family == "cox"),
-    )
-    asked = (
-        alpha != 1,
-        penalty_factors is not None,
-        covariates,
-        truth.weights is not None,
-        paired is not None,
-    )
-    if learner.penalty is None and any(asked):
+    learner = learner_for(method, truth)
+    decision = zones(truth.classes, cutoffs, calls, later=truth.family == "cox")
+    reweighted = truth.weights is not None or penalty_factors is not None
+    if learner.penalty is None and (reweighted or alpha != 1 or covariates or paired is not None):
         raise UsageError(
             "wrong_method",
             "--alpha, --penalty-factors, --covariates, --weights, --balance and --paired "
@@ -118,52 +112,27 @@ def train(
             "unused_option",
             "--paired-scale and --paired-normalize need --paired, and --times needs --event",
         )
-    high = {"cox": "a high hazard"}.get(truth.family) or "".join(
-        truth.classes[1:] * (len(truth.classes) == 2)
-    )
-    log.info(
-        "Fitting the %s family to %d samples%s.",
-        truth.family,
-        len(cohort.raw),
-        high and f"; a high score means {high}",
-    )
+    _announce_family(truth)
 
     with one_blas_thread():
         normalised = cohort.protocol.fit(cohort.raw)
         values = normalised.matrix()
         normalised = normalised.settled(values)
-        offered = offered_features(
-            normalised, values, truth, panel, counts=cohort.input.scale == "counts"
-        )
-        # One sheet may hold both the data and the labels.
-        answers = {loose(name) for name in (target, event) if isinstance(name, str)}
-        offered = offered[[loose(normalised.features[at]) not in answers for at in offered]]
-        residuals = None
+        offered = offered_features(study, normalised, values, panel, (target, event))
+        residuals, extra = None, clinical.shape[1]
         if paired is not None:
             second: DataOptions = {"scale": paired_scale, "normalize": paired_normalize}
-            offered, residuals = paired_residuals(
-                normalised, offered, paired, second, clinical.shape[1]
-            )
+            offered, residuals = paired_residuals(normalised, offered, paired, second, extra)
+        if learner.penalty is not None:
+            factors = read_factors(penalty_factors, normalised.features)[offered]
+            learner = _elastic_net(factors, alpha, extra, tied=learner.zero_sum)
+        tuning = Tuning(penalty, rule, max_features and max_features + extra)
+        plan = Plan(learner, tuning, threshold, residuals, extra)
+
         whole = len(offered) == normalised.width
         design = values if whole else values[:, offered]
-        design = np.hstack([design, clinical]) if clinical.size else design
-        if learner.penalty is not None:
-            factors = np.append(
-                read_factors(penalty_factors, normalised.features)[offered],
-                np.ones(clinical.shape[1]),
-            )
-            extra = np.arange(len(offered), design.shape[1])
-            learner = penalised(
-                elastic_net(design.shape[1], alpha, factors, extra, tied=learner.zero_sum)
-            )
-        tuning = Tuning(penalty, rule, max_features and max_features + clinical.shape[1])
-        selection, validation = learn(
-            Plan(learner, tuning, threshold, residuals, clinical.shape[1]),
-            design,
-            truth,
-            study.folds,
-        )
-
+        design = np.hstack([design, clinical]) if extra else design
+        selection, validation = learn(plan, design, truth, study.folds)
         model, scores = _split(selection.model, offered, study), selection.model.scores(design)
         if truth.family == "cox":
             model = survival.with_baseline(
@@ -172,10 +141,7 @@ def train(
             if cutoffs is None:
                 decision = zones((), _risk_cutoffs(scores, len(calls or "ab")), calls)
         _require_signal(selection.evidence, model, scores, decision, chosen=penalty is None)
-        positions = fingerprinting.with_weighted(
-            fingerprinting.witnesses(values, None if whole else offered), values, model
-        )
-        fingerprint = fingerprinting.fit_fingerprint(values, positions, model, decision)
+        fingerprint = fresh_fingerprint(values, model, decision, None if whole else offered)
         pipeline, raw = freeze(cohort, normalised, model, decision, fingerprint, max_missing or 0)
         _announce_refusals(pipeline, raw)
         self_test = make_self_test(pipeline, raw)
@@ -200,6 +166,22 @@ def train(
     about = about._replace(name=about.name or name)
     return assemble(
         pipeline, self_test, about, Platform(platform, id_namespace), training, performance
+    )
+
+
+def _announce_family(target: Target) -> None:
+    meaning = ""
+    if target.family in ("binomial", "cox"):
+        meaning = f"; a high score means {target.classes[1] if target.classes else 'a high hazard'}"
+    log.info("Fitting the %s family to %d samples%s.", target.family, len(target.values), meaning)
+
+
+def _elastic_net(factors: Floats, alpha: float, covariates: int, *, tied: bool) -> Learner:
+    """The covariates' columns come after those of the features."""
+    columns = len(factors) + covariates
+    extra = np.arange(len(factors), columns)
+    return penalised(
+        elastic_net(columns, alpha, np.pad(factors, (0, covariates)), extra, tied=tied)
     )
 
 

@@ -299,4 +299,7 @@ def test_agreement_statistics():
 def test_an_array_signature_gives_no_patient_away(study, normalize):
     names = [*(f"p{at:02}" for at in range(18)), str(study)]
     signature = array_signature(study, normalize, "svm")
-    assert_reveals_nobody(signature, names, fitted(study, normalize).matrix(), np.arange(18) % 3)
+    raw = np.array([made.scan(at, at % 3) for at in range(18)])
+    assert_reveals_nobody(
+        signature, names, raw, fitted(study, normalize).matrix(), np.arange(18) % 3
+    )

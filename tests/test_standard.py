@@ -182,7 +182,7 @@ def test_the_recipe_for_signing(signature_file, tmp_path):
     assert shell(verify) != 0
 
 
-def assert_reveals_nobody(signature, names, logs, classes):
+def assert_reveals_nobody(signature, names, raw, logs, classes):
     """No ID, no exact value, and no stored vector that shows how one patient differs from peers."""
     content = signature.manifest_bytes + b"".join(
         one.tobytes() for one in signature.arrays.values()
@@ -191,7 +191,9 @@ def assert_reveals_nobody(signature, names, logs, classes):
     vectors = [
         row for one in signature.arrays.values() if one.dtype == float for row in np.atleast_2d(one)
     ]
-    assert not np.isin([logs, 2**logs], np.concatenate(vectors)).any()
+    # A power of two has a whole logarithm, which a limit or a rounded mean may equal by chance.
+    exact = np.append(raw, np.log2(raw)[np.log2(raw) % 1 > 0])
+    assert not np.isin(exact, np.concatenate(vectors)).any()
 
     common = np.column_stack(
         [np.ones(logs.shape[1]), *(logs[classes == one].mean(axis=0) for one in set(classes))]
@@ -225,7 +227,7 @@ def test_no_learner_or_step_gives_a_patient_away(tmp_path, method, normalize):
         np.log2(frame.loc[labels.index].to_numpy()),
         [*frame.index, "ward7", tmp_path.name],
     )
-    assert_reveals_nobody(signature, names, logs, labels["state"].to_numpy())
+    assert_reveals_nobody(signature, names, frame.to_numpy(), logs, labels["state"].to_numpy())
 
 
 def test_a_class_too_small_to_hide_in_is_refused():
