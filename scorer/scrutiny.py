@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from scorer.arrays import Floats, Mask
+from scorer.errors import some
 from scorer.fingerprint import Fingerprint
 from scorer.model import Decision, Model
 from scorer.samples import Reason
@@ -76,6 +77,16 @@ class Scrutiny:
                     f"units from what the other features predict, the limit is {tolerance:.3g}, "
                     "and the result hangs on it; measure it again",
                 )
+        # Errors that are each too small to change the call can add up.
+        positions = fingerprint.positions[wild]
+        effects = self.effects[:, positions]
+        if effects.any() and self.hangs(scores, effects @ surprises[wild], np.zeros_like(scores)):
+            names = some([self.features[at] for at in positions[effects.any(axis=0)]])
+            return Reason(
+                "wild_feature",
+                f"{names} are beyond their limits, and the result hangs on them together; "
+                "measure them again",
+            )
         return None
 
     def hangs(self, scores: Floats, error: Floats, swing: Floats) -> bool:

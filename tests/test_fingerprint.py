@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 import scorer
 import sigfmt
-from scorer.fingerprint import Profile
-from scorer.model import Decision
+from scorer.fingerprint import Fingerprint, Profile
+from scorer.model import Decision, Model
+from scorer.scrutiny import Scrutiny
 from sigfmt.fingerprinting import fit_fingerprint
 from tests.helpers import codes, forged, made_up, run, save, table_of, trained
 
@@ -59,6 +60,22 @@ def test_one_wild_feature_never_changes_a_call(error):
     assert set(np.array(codes(after))[flipped]) == {"wild_feature"}
     assert "Gene000" in after.reason[flipped][0]
     assert "ok" in after.status[~flipped]
+
+
+@pytest.mark.parametrize(("offset", "code"), [(-6, "wild_feature"), (1, None)])
+def test_wild_features_that_only_together_change_a_call(offset, code):
+    zeros, ones = np.zeros(100), np.ones(100)
+    limits = (np.arange(100), 3 * ones, 12, (0, 9), (0, 9), (0,), (1,))
+    fingerprint = Fingerprint(zeros, ones, zeros[None], ones, *limits)
+    model = Model(
+        np.arange(8), np.repeat([[1.0, -1.0]], 4, axis=1), (offset,), "identity", (), True
+    )
+    decision = Decision("cutoffs", (0,), ("low", "high"))
+    scrutiny = Scrutiny(tuple(map(str, range(100))), fingerprint, model, decision)
+    # Four errors of 4 add 16. One alone, with its tolerance, accounts for only 7.
+    sample = np.where(np.arange(100) < 4, 4.0, 0)
+    doubt = scrutiny.doubt(sample, model.scores(sample[None])[0], None, vouched=False)
+    assert (doubt and doubt.code) == code
 
 
 def test_a_wild_feature_with_no_weight_is_harmless():
