@@ -13,6 +13,7 @@ from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.samples import Reason
+from scorer.steps.groups import median
 
 MAX_FEATURES = 10_000
 MAX_FACTORS = 64
@@ -32,8 +33,7 @@ class Profile:
         present = np.isfinite(sample)
         means = self.means[present]
         residuals = sample[present] - means
-        ordered = np.sort(residuals)
-        residuals -= (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+        residuals -= median(residuals[None, :])
         misfit = np.abs(residuals / self.spreads[present]).mean()
         means -= means.mean()
         return float(misfit), float(1 + (residuals * means).sum() / ((means * means).sum() + 1e-9))

@@ -132,7 +132,7 @@ class Pipeline:
         scored = np.all(np.isfinite(scores), axis=1)
         scores[~scored] = 0
         calls = self.decision.decide(scores)
-        probabilities = self.model.probabilities(scores).tolist()
+        outcomes, probabilities = self.model.chances, self.model.probabilities(scores).tolist()
 
         results = []
         for row, name in enumerate(names):
@@ -150,7 +150,7 @@ class Pipeline:
                 reason = f"{doubt}; {note}" if note else str(doubt)
                 results.append(Result(name, NO_CALL, digest, scores=own, reason=reason))
             else:
-                chances = dict(zip(self.model.chances, probabilities[row], strict=True))
+                chances = dict(zip(outcomes, probabilities[row], strict=True))
                 results.append(Result(name, OK, digest, calls[row], own, chances, note or None))
         return results
 

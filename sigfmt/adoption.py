@@ -19,7 +19,7 @@ from sigfmt import fingerprinting, protocols
 from sigfmt.assembly import About, Origin, Platform, assemble
 from sigfmt.cohort import DataOptions, files_or_samples, gather, sample_ids
 from sigfmt.extra import one_blas_thread
-from sigfmt.freezing import freeze
+from sigfmt.freezing import freeze, moved
 from sigfmt.limits import LANE_LIMITS, possible_range
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import RawSample, Stage
@@ -33,6 +33,18 @@ class Weights:
     features: tuple[str, ...]
     model: Model
     origin: Origin
+
+
+def column_names(estimator: Any, features: Sequence[str] | None, count: int) -> tuple[str, ...]:
+    """The IDs of a scikit-learn fit's columns: its own, or else those given."""
+    names = tuple(
+        map(str, getattr(estimator, "feature_names_in_", ()) if features is None else features)
+    )
+    if names != tuple(getattr(estimator, "feature_names_in_", names)):
+        raise UsageError("features_twice", "the fit already names its features; omit features=")
+    if len(names) != count:
+        raise UsageError("no_feature_ids", "features match by ID; pass features=, one a column")
+    return names
 
 
 def adopt(
@@ -89,10 +101,7 @@ def _among(model: Model, names: Sequence[str], features: Sequence[str]) -> Model
             "missing_feature",
             f"the reference data lacks {some(absent)}; check its IDs, or use --map",
         )
-    positions = np.array([places[0] for places in found])
-    return replace(
-        model, positions=np.sort(positions), weights=model.weights[:, positions.argsort()]
-    )
+    return moved(model, np.array([places[0] for places in found]))
 
 
 def _bare(

@@ -19,7 +19,7 @@ from sigfmt import fingerprinting, references
 from sigfmt.assembly import About, Calibration, Origin, Performance, Platform, Training, assemble
 from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
 from sigfmt.extra import one_blas_thread
-from sigfmt.freezing import freeze
+from sigfmt.freezing import freeze, moved
 from sigfmt.limits import failed_assays
 from sigfmt.pairing import MIN_SAMPLES
 from sigfmt.selftest import make_self_test
@@ -78,7 +78,8 @@ def calibrate(
         cohort = _without(cohort, failed_assays(cohort.raw, cohort.input))
         normalised = cohort.protocol.fit(cohort.raw)
         shared = _shared_features(parent, normalised)
-        model, values = _moved(pipeline.model, shared), normalised.matrix()
+        model = moved(pipeline.model, shared.new[shared.old.searchsorted(pipeline.model.positions)])
+        values = normalised.matrix()
         unusable = _incomplete(cohort, normalised, model) | fingerprinting.strangers(
             values[:, shared.new]
         )
@@ -137,12 +138,6 @@ def _shared_features(parent: Signature, normalised: Stage) -> references.Shared:
         )
     old = np.flatnonzero(np.array(found) >= 0)
     return references.Shared(old, np.array(found)[old])
-
-
-def _moved(model: Model, shared: references.Shared) -> Model:
-    positions = shared.new[shared.old.searchsorted(model.positions)]
-    order = positions.argsort()
-    return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))
 
 
 def _without(cohort: Cohort, reasons: Mapping[int, str]) -> Cohort:

@@ -17,7 +17,7 @@ from scorer.errors import UsageError
 from scorer.model import Model
 from scorer.signature import Signature
 from sigfmt import survival
-from sigfmt.adoption import Weights, adopt
+from sigfmt.adoption import Weights, adopt, column_names
 from sigfmt.assembly import Origin
 from sigfmt.folds import FOLDS
 from sigfmt.path import array_target, zero_sum_path
@@ -123,13 +123,7 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         model = self._model()
         if self.family_ == "cox":
             model = survival.with_baseline(model, self.hazard_, options.pop("times", None))
-        names = tuple(
-            map(str, getattr(self, "feature_names_in_", ()) if features is None else features)
-        )
-        if names != tuple(getattr(self, "feature_names_in_", names)):
-            raise UsageError("features_twice", "the fit already names its features; omit features=")
-        if len(names) != self.n_features_in_:
-            raise UsageError("no_feature_ids", "features match by ID; pass features=, one a column")
+        names = column_names(self, features, self.n_features_in_)
         covariates = tuple(
             Covariate(names[at], (), 0.0, None, (tuple(model.weights[:, at].tolist()),))
             for at in self.covariates_.tolist()

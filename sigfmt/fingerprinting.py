@@ -145,8 +145,9 @@ def _fresh(values: Floats) -> Profile:
     own, loadings = variances, np.zeros((1, values.shape[1]))
     # One patient's extreme value is no pattern of the platform, and would mark that patient.
     reach = np.sort(np.abs(residuals), axis=0)[-min(3, len(values))]
+    clipped = residuals.clip(-reach, reach)
     for _ in range(2 if count else 0):
-        scaled = residuals.clip(-reach, reach) / np.sqrt(own * freedom)
+        scaled = clipped / np.sqrt(own * freedom)
         strengths, directions = np.linalg.eigh(scaled @ scaled.T)
         shrink = np.sqrt(1 - 1 / np.maximum(strengths[-count:], 1))
         # A factor that one sample carries much of would be that patient's profile.

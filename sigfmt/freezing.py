@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from scorer.arrays import Indices
 from scorer.errors import UsageError
 from scorer.fingerprint import Fingerprint
 from scorer.inputs import TableInput
@@ -14,6 +15,12 @@ from sigfmt.cohort import Cohort
 from sigfmt.filling import fit_gaps
 from sigfmt.limits import fit_checks
 from sigfmt.stage import Stage, cut
+
+
+def moved(model: Model, positions: Indices) -> Model:
+    """The model with its features at other positions, which the format wants in rising order."""
+    order = positions.argsort()
+    return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))
 
 
 def freeze(

@@ -20,7 +20,7 @@ from scorer.readers.delimited import open_lines, table_lines
 from scorer.readers.numbers import is_number
 from scorer.readers.streams import open_bytes
 from scorer.signature import Signature
-from sigfmt.adoption import Weights, adopt
+from sigfmt.adoption import Weights, adopt, column_names
 from sigfmt.assembly import Origin
 
 log = logging.getLogger(__name__)
@@ -173,13 +173,7 @@ def _of_estimator(estimator: Any, features: Sequence[str] | None) -> Weights:
         raise UsageError(
             "bad_weights", f"this {kind} has no single score a class; fit one that has"
         )
-    names = tuple(
-        map(str, getattr(estimator, "feature_names_in_", ()) if features is None else features)
-    )
-    if names != tuple(getattr(estimator, "feature_names_in_", names)):
-        raise UsageError("features_twice", "the fit already names its features; omit features=")
-    if len(names) != weights.shape[1]:
-        raise UsageError("no_feature_ids", "features match by ID; pass features=, one a column")
+    names = column_names(estimator, features, weights.shape[1])
     link = "identity"
     if kind in ("LogisticRegression", "LogisticRegressionCV", "LinearDiscriminantAnalysis"):
         link = "logistic" if len(classes) == 2 else "softmax"

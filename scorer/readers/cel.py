@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.errors import InputError
-from scorer.readers.binary import MAX_FIELD, MAX_TEXT, Cursor, damaged
+from scorer.readers.binary import MAX_TEXT, Cursor, damaged
 from scorer.readers.streams import Stream
 from scorer.samples import MAX_CELLS, Chip, Samples
 
@@ -146,9 +146,7 @@ def _read_command_console(stream: Stream) -> Scan:
         fields = [(cursor.sized(2), cursor.unpack("bi"))[1] for _ in _entries(cursor)]
         count = cursor.count()
         cursor.skip_to(start, "the data sets")
-        data = cursor.take(
-            count * sum(size for _, size in fields), f"the data set {name:.40}", MAX_FIELD
-        )
+        data = cursor.take(count * sum(size for _, size in fields), f"the data set {name:.40}")
         if name == "Intensity" and fields == [(6, 4)] and count == chip.cells:  # 6 is float32
             intensities = np.frombuffer(data, ">f4")
     cursor.finish()

@@ -47,14 +47,10 @@ def workbook_lines(stream: Stream) -> list[tuple[int, str]]:
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
+        if cell.is_integer():
+            return str(int(cell))
         # A further zero shows that the point is no thousands separator.
-        return (
-            str(int(cell))
-            if cell.is_integer()
-            else f"{cell!r}0"
-            if "e" not in repr(cell)
-            else repr(cell)
-        )
+        return repr(cell) if "e" in repr(cell) else f"{cell!r}0"
     text = " ".join(str(cell).splitlines()).replace("\t", " ")
     return '"{}"'.format(text.replace('"', '""')) if '"' in text else text
 

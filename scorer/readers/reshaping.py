@@ -76,8 +76,8 @@ def _in_dialect(table: Delimited, dialect: Dialect, name: str, request: Request)
     ]
 
     def records() -> Iterator[tuple[int, list[str]]]:
+        padding = table.separator * len(headings) * dialect.ragged
         for number, line in table.rows:
-            padding = table.separator * len(headings) * dialect.ragged
             cells = table.cells(number, line + padding)
             if not any(void.fullmatch(cells[at].strip()) for at, void in voids):
                 yield number, cells
