@@ -4,6 +4,7 @@ signature = scorer.load("bcr_abl.sig.h5")
 results = signature.score_files(["patients.tsv"])
 """
 
+import logging
 from typing import TYPE_CHECKING
 
 from scorer.errors import InputError, OutputError, SigError, SignatureError, UsageError
@@ -13,6 +14,7 @@ from scorer.version import __version__
 if TYPE_CHECKING:
     from scorer.results import Result, Results
     from scorer.samples import Samples
+    from scorer.scoring import Batch
     from scorer.signature import Signature, load
     from scorer.validation import Verdict, validate
 else:
@@ -20,11 +22,16 @@ else:
         __name__,
         results="Result Results",
         samples="Samples",
+        scoring="Batch",
         signature="Signature load",
         validation="Verdict validate",
     )
 
+# Nothing is printed unless the program that imports this asks for it.
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
 __all__ = [
+    "Batch",
     "InputError",
     "OutputError",
     "Result",

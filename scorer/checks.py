@@ -16,13 +16,17 @@ from scorer.steps.ranks import runs
 VARIETY_VALUES = 4096  # of a longer input, evenly spaced
 
 
+def _thinned(values: Floats) -> Floats:
+    return values[:, :: -(-values.shape[1] // VARIETY_VALUES)]
+
+
 def variety(values: Floats) -> Floats:
     """Each sample's share of present values that differ from its commonest value.
 
     A failed assay is mostly one value: zero, or whatever zero became on the way to a log scale.
     """
     shares = np.zeros(len(values))
-    for row, sample in enumerate(values[:, :: -(-values.shape[1] // VARIETY_VALUES)]):
+    for row, sample in enumerate(_thinned(values)):
         ordered = np.sort(sample)
         ordered = ordered[: ordered.searchsorted(np.nan)]
         if len(ordered):
@@ -38,7 +42,7 @@ def depth(values: Floats, required: Indices) -> Floats:
 
 def negative_counts(values: Floats, source: Input) -> dict[int, Reason]:
     """Samples that no counting could have produced. These are errors, not no-calls."""
-    if source.scale != "counts":
+    if source.scale != "counts" or values.min(initial=0) >= 0:
         return {}
     return {
         row: Reason(
@@ -98,30 +102,42 @@ class Checks:
         def note(row: int, code: str, detail: str) -> None:
             reasons.setdefault(row, Reason(code, detail))
 
-        for row in _rows(np.isnan(values)):
-            if len(absent := required[np.isnan(values[row, required])]):
+        # Most blocks pass as a whole. A comparison with NaN fails.
+        if (
+            not self.lowest
+            <= values.min(initial=np.inf)
+            <= values.max(initial=-np.inf)
+            <= self.highest
+        ):
+            for row in _rows(np.isnan(values.take(required, axis=1))):
+                absent = required[np.isnan(values[row, required])]
                 count = f"{len(absent)} of the {len(required)} needed features"
                 note(row, "missing_feature", f"no value for {count}: {source.name(absent)}")
+            impossible = (values < self.lowest) | (values > self.highest)
+            for row in _rows(impossible):
+                note(
+                    row,
+                    "impossible_value",
+                    f"{_worst(values[row], impossible[row], source)}, outside {self.lowest:.3g} to "
+                    f"{self.highest:.3g} for the {source.scale} scale; check the data's scale",
+                )
 
-        impossible = (values < self.lowest) | (values > self.highest)
-        for row in _rows(impossible):
-            note(
-                row,
-                "impossible_value",
-                f"{_worst(values[row], impossible[row], source)}, outside {self.lowest:.3g} to "
-                f"{self.highest:.3g} for the {source.scale} scale; check the data's scale",
-            )
-
-        shares = variety(values)
-        for row in _rows(shares == 0):
-            note(row, "constant_sample", "all values are equal; repeat the assay")
-        for row in _rows(shares < self.min_variety):
-            note(
-                row,
-                "nearly_empty",
-                f"{shares[row]:.1%} of the values differ from the commonest one, and the limit "
-                f"is {self.min_variety:.1%}; repeat the assay",
-            )
+        # Each rise from one value to the next shows one more value that is not the commonest.
+        # So a sample with enough rises passes, and need not be sorted.
+        thinned = _thinned(values)
+        enough = self.min_variety * thinned.shape[1] + 1
+        for row, rises in enumerate(thinned[:, 1:] > thinned[:, :-1]):
+            if np.count_nonzero(rises) >= enough:
+                continue
+            if (share := variety(values[row, None])[0]) == 0:
+                note(row, "constant_sample", "all values are equal; repeat the assay")
+            elif share < self.min_variety:
+                note(
+                    row,
+                    "nearly_empty",
+                    f"{share:.1%} of the values differ from the commonest one, and the limit "
+                    f"is {self.min_variety:.1%}; repeat the assay",
+                )
 
         if self.min_depth is not None:
             totals = depth(values, required)

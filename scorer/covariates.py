@@ -1,7 +1,7 @@
 """Clinical facts, such as age, that a signature adds to its scores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,8 +15,8 @@ from scorer.readers.labels import label_key, listed_key, read_labels, sample_key
 from scorer.readers.numbers import is_number
 from scorer.samples import Reason
 
-# One sample's covariates as text, in the signature's order. An empty text is missing.
-Clinical = Sequence[str]
+# One sample's covariates as text, by name. An empty text is missing.
+Clinical = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class Covariate:
 
 def contribution(covariates: Sequence[Covariate], clinical: Clinical) -> Floats | Reason:
     total = np.zeros(1)
-    for covariate, text in zip(covariates, clinical, strict=True):
-        if isinstance(effect := covariate.effect(text), Reason):
+    for covariate in covariates:
+        if isinstance(effect := covariate.effect(clinical[covariate.name]), Reason):
             return effect
         total = total + effect
     return total
@@ -73,7 +73,7 @@ def clinical_table(
             raise UsageError(
                 "wrong_covariates", f"of covariates, the signature {wants} --covariates"
             )
-        return lambda _: ()
+        return lambda _: {}
     tabular = isinstance(source, str | os.PathLike) or hasattr(source, "columns")
     columns = [
         read_labels(source if tabular else source.get(name, {}), name, id_column, None)
@@ -87,6 +87,6 @@ def clinical_table(
     def look_up(sample: str) -> Clinical:
         found = spellings.get(sample_key(sample), set())
         own = next(iter(found)) if len(found) == 1 else sample.strip()
-        return [column.get(own, "") for column in columns]
+        return {name: column.get(own, "") for name, column in zip(names, columns, strict=True)}
 
     return look_up

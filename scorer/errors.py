@@ -13,6 +13,9 @@ class Exit(IntEnum):
     SIGNATURE = 3
     INPUT = 4
     NO_CALL = 5
+    # As a shell reports SIGINT and SIGPIPE.
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
 
 
 class SigError(Exception):

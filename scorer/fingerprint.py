@@ -13,7 +13,6 @@ from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.samples import Reason
-from scorer.steps.groups import median
 
 MAX_FEATURES = 10_000
 MAX_FACTORS = 64
@@ -28,39 +27,52 @@ class Profile:
     loadings: Floats  # factors x features
     own_spreads: Floats  # the standard deviation, net of the factors too
 
-    def likeness(self, sample: Floats) -> tuple[float, float]:
-        """The sample's misfit, and its contrast: its slope against the means. NaN is skipped."""
-        present = np.isfinite(sample)
-        means = self.means[present]
-        residuals = sample[present] - means
-        residuals -= median(residuals[None, :])
-        misfit = np.abs(residuals / self.spreads[present]).mean()
-        means -= means.mean()
-        return float(misfit), float(1 + (residuals * means).sum() / ((means * means).sum() + 1e-9))
+    def on(self, features: Indices | Mask) -> "Profile":
+        return Profile(
+            self.means[features],
+            self.spreads[features],
+            self.loadings[:, features],
+            self.own_spreads[features],
+        )
 
-    def surprises(self, sample: Floats) -> tuple[Floats, Floats]:
-        """How far each value is from what the others predict, and the standard error of that."""
-        present = np.isfinite(sample)
-        gains, unexplained = self._complete if present.all() else self._regression(present)
-        residuals = np.where(present, sample - self.means, 0)
-        residuals -= (gains * residuals).sum(axis=1) @ self._causes
-        return residuals * present / unexplained, self.own_spreads / np.sqrt(unexplained)
+    # The next two take samples x features, less the means, with no value missing. They multiply
+    # sample by sample, since the rounding of one large product would depend on the batch.
+
+    def likeness(self, residuals: Floats) -> tuple[Floats, Floats]:
+        """Each sample's misfit, and its contrast: its slope against the means."""
+        ordered, count = np.sort(residuals), len(self.means)
+        shifts = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+        net = (residuals - shifts[:, None])[:, None]
+        to_misfit, to_contrast = self._to_likeness
+        return (np.abs(net) @ to_misfit)[:, 0], 1 + (net @ to_contrast)[:, 0]
+
+    def surprises(self, residuals: Floats) -> Floats:
+        """How far each value is from what the others predict."""
+        causes, gains, unexplained = self._regression
+        surprises: Floats = (
+            residuals - (residuals[:, None] @ gains.T @ causes)[:, 0]
+        ) / unexplained
+        return surprises
+
+    @property
+    def surprise_errors(self) -> Floats:
+        """The standard errors of the surprises."""
+        return self.own_spreads / np.sqrt(self._regression[2])
 
     @cached_property
-    def _causes(self) -> Floats:
-        return np.vstack([np.ones_like(self.means), self.loadings])
+    def _to_likeness(self) -> tuple[Floats, Floats]:
+        centred = self.means - self.means.mean()
+        return 1 / (len(centred) * self.spreads), centred / ((centred * centred).sum() + 1e-9)
 
     @cached_property
-    def _complete(self) -> tuple[Floats, Floats]:
-        return self._regression(np.ones(len(self.means), bool))
-
-    def _regression(self, present: Mask) -> tuple[Floats, Floats]:
-        """What turns residuals into causes, and one minus each feature's leverage in that."""
-        weighted = self._causes * (present / self.own_spreads**2)
+    def _regression(self) -> tuple[Floats, Floats, Floats]:
+        """Causes x features; what turns residuals into causes; one minus each leverage in that."""
+        causes = np.vstack([np.ones_like(self.means), self.loadings])
+        weighted = causes / self.own_spreads**2
         # The factors are standard normal. The shift may be anything.
-        prior = np.diag(np.minimum(np.arange(len(weighted)), 1.0))
-        gains = np.linalg.solve(weighted @ self._causes.T + prior, weighted)
-        return gains, np.maximum(1 - (gains * self._causes).sum(axis=0), 1e-9)
+        prior = np.diag(np.minimum(np.arange(len(causes)), 1.0))
+        gains = np.linalg.solve(weighted @ causes.T + prior, weighted)
+        return causes, gains, np.maximum(1 - (gains * causes).sum(axis=0), 1e-9)
 
 
 @dataclass(frozen=True)
@@ -100,10 +112,11 @@ class Fingerprint(Profile):
             means, spreads, loadings, own, positions, tolerances, entry["min_features"], **lists
         )
 
-    def doubt(self, sample: Floats) -> Reason | None:
-        """`sample` is the values at `positions`, of which enough are present."""
-        limits = {"misfit": self.misfit, "contrast": self.contrast}
-        for (name, (low, high)), figure in zip(limits.items(), self.likeness(sample), strict=True):
+    def doubt(self, misfit: float, contrast: float) -> Reason | None:
+        for name, figure, (low, high) in (
+            ("misfit", misfit, self.misfit),
+            ("contrast", contrast, self.contrast),
+        ):
             if not low <= figure <= high:
                 return Reason(
                     "foreign_profile",

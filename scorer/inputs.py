@@ -1,8 +1,9 @@
 """The input that a signature takes, and how samples are lined up with it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +12,16 @@ from scorer.arrays import Floats, Indices
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.errors import InputError, some
+from scorer.memo import remember_last
 from scorer.samples import MAX_CELLS, Chip, Samples
+
+
+class Lookup(NamedTuple):
+    """Where a table has each input."""
+
+    first: Indices
+    absent: Indices  # the inputs that it does not have exactly once
+    twins: dict[int, list[int]]  # the places of those that are merged
 
 
 @dataclass(frozen=True)
@@ -55,8 +65,11 @@ class TableInput:
                 aliases.setdefault(self.features[position], []).append(alias)
         return identifiers.match_features(self.features, found, aliases)
 
-    def _places(self, found: Sequence[str], required: Indices) -> list[list[int]]:
-        """Each input's positions among the found IDs."""
+    @cached_property
+    def _lookup(self) -> Callable[[tuple[Sequence[str], bytes]], Lookup]:
+        return remember_last(lambda key: self._look_up(key[0], np.frombuffer(key[1], np.intp)))
+
+    def _look_up(self, found: Sequence[str], required: Indices) -> Lookup:
         matches = self.matches(found)
         for at in (at for at in required.tolist() if matches[at].how != "exact"):
             feature, (how, positions) = self.features[at], matches[at]
@@ -74,7 +87,23 @@ class TableInput:
                     f"{feature} is absent, and a spreadsheet has made dates of IDs: "
                     f"{some(dates)}; export them as text",
                 )
-        return [[] if how == "ambiguous" else positions for how, positions in matches]
+        places = [[] if how == "ambiguous" else positions for how, positions in matches]
+        if not any(places):
+            mismatch = identifiers.explain_mismatch(self.features, found)
+            raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
+        counts = np.array(list(map(len, places)))
+        if self.duplicates == "refuse" and len(twice := required[counts[required] > 1]):
+            raise InputError(
+                "duplicate_feature",
+                f"more than one entry for {self.name(twice)}, and the signature has no rule "
+                "for that; keep one of each",
+            )
+        merged = () if self.duplicates == "refuse" else np.flatnonzero(counts > 1).tolist()
+        return Lookup(
+            np.array([own[0] if own else 0 for own in places]),
+            np.flatnonzero(counts != 1),
+            {at: places[at] for at in merged},
+        )
 
     def __len__(self) -> int:
         return len(self.features)
@@ -92,32 +121,17 @@ class TableInput:
                 "wrong_input",
                 f"this is a raw array, but the signature takes a {self}",
             )
-        found = self._places(samples.features, required)
-        if not any(found):
-            mismatch = identifiers.explain_mismatch(self.features, samples.features)
-            raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
-        counts = np.array(list(map(len, found)))
-        if self.duplicates == "refuse" and len(twice := required[counts[required] > 1]):
-            raise InputError(
-                "duplicate_feature",
-                f"more than one entry for {self.name(twice)}, and the signature has no rule "
-                "for that; keep one of each",
-            )
-        # A table with features in rows is gathered by those, which lie side by side in memory.
-        first = [places[0] if places else 0 for places in found]
-        values = (
-            samples.values.T[first].T
-            if samples.values.flags.f_contiguous
-            else samples.values.take(first, axis=1)
-        )
-        values[:, counts != 1] = np.nan
-        for position in np.flatnonzero(counts > 1) if self.duplicates != "refuse" else ():
+        first, absent, twins = self._lookup((samples.features, required.tobytes()))
+        values = samples.values.take(first, axis=1)
+        if len(absent):
+            values[:, absent] = np.nan
+        for position, places in twins.items():
             # Sorted, so that the order of the twins cannot change the rounding.
-            twins = np.sort(samples.values.take(found[position], axis=1), axis=1)
-            merged = twins.sum(axis=1) / (counts[position] if self.duplicates == "mean" else 1)
+            own = np.sort(samples.values.take(places, axis=1), axis=1)
+            merged = own.sum(axis=1) / (len(places) if self.duplicates == "mean" else 1)
             # A negative count must not hide in a sum.
-            negative = (twins[:, 0] < 0) & (self.scale == "counts")
-            values[:, position] = np.where(negative, twins[:, 0], merged)
+            negative = (own[:, 0] < 0) & (self.scale == "counts")
+            values[:, position] = np.where(negative, own[:, 0], merged)
         return values
 
 

@@ -1,6 +1,8 @@
 """The one model: linear scores, a link, and a decision."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -13,6 +15,7 @@ from scorer.covariates import Covariate
 from scorer.errors import SignatureError
 
 ZERO_SUM_TOLERANCE = 1e-12
+_AGAINST = np.array([1.0, -1.0])  # turns a score into the log odds against each of two classes
 
 
 def sums_to_zero(weights: Floats) -> bool:
@@ -53,19 +56,22 @@ class Model:
         timed = len(times) == len(baseline) and (not times or entry["link"] == "log_hazard")
         require(timed, "only a log hazard has times, each with a baseline survival")
         covariates = tuple(Covariate.read(one, len(offsets)) for one in entry["covariates"])
+        require(
+            len({one.name for one in covariates}) == len(covariates), "covariates differ in name"
+        )
         link, zero_sum, slope = entry["link"], entry["zero_sum"], entry["slope"]
         return cls(
             positions, weights, offsets, link, classes, zero_sum, slope, covariates, times, baseline
         )
 
-    @property
+    @cached_property
     def chances(self) -> dict[str, str]:
         """What has a probability, a class or a time, and its column in the results."""
         classes = self.classes if self.link in ("logistic", "softmax") else ()
         times = [f"{time:.15g}" for time in self.times]
         return {name: f"prob_{name}" for name in classes} | {time: f"surv_{time}" for time in times}
 
-    @property
+    @cached_property
     def score_names(self) -> tuple[str, ...]:
         several = len(self.offsets) > 1
         return tuple(f"score_{name}" for name in self.classes) if several else ("score",)
@@ -73,10 +79,12 @@ class Model:
     def scores(self, normalised: Floats) -> Floats:
         """Samples x scores. Covariates are not yet in them."""
         # The rounding of a matrix product would depend on the batch.
-        values = normalised.take(self.positions, axis=1)
-        with np.errstate(all="ignore"):
-            sums = np.stack([(values * row).sum(axis=1) for row in self.weights], axis=1)
-            scores: Floats = self.slope * sums + self.offsets
+        values, scores = (
+            normalised.take(self.positions, axis=1),
+            np.empty((len(normalised), len(self.weights))),
+        )
+        for at, offset in enumerate(self.offsets):
+            scores[:, at] = self.slope * (values * self.weights[at]).sum(axis=1) + offset
         return scores
 
     def probabilities(self, scores: Floats) -> Floats:
@@ -84,8 +92,10 @@ class Model:
         if self.link in ("identity", "log_hazard"):
             survival: Floats = np.array(self.baseline) ** np.exp(np.minimum(scores[:, :1], 700))
             return survival
-        logits = np.hstack([np.zeros_like(scores), scores]) if self.link == "logistic" else scores
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        if self.link == "logistic":
+            both: Floats = np.exp(-np.logaddexp(0.0, scores * _AGAINST))
+            return both
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)
         return shares
 
@@ -123,4 +133,4 @@ class Decision:
         if self.rule == "largest":
             return [self.calls[first] for first in scores.argmax(axis=1)]
         # A score on a cut-off belongs to the zone below it.
-        return [self.calls[zone] for zone in np.searchsorted(self.cutoffs, scores[:, 0], "left")]
+        return [self.calls[bisect_left(self.cutoffs, score)] for (score,) in scores.tolist()]

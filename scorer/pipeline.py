@@ -1,31 +1,29 @@
-"""Everything between lined-up raw values and a result."""
+"""Everything between a block of samples and their results."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from scorer import scales
 from scorer.arrays import Floats, Indices, Mask
 from scorer.checks import Checks, negative_counts
 from scorer.container.findings import Findings
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.covariates import Clinical, contribution
-from scorer.errors import some
+from scorer.errors import InputError, some
 from scorer.fingerprint import Fingerprint
 from scorer.gaps import Gaps
 from scorer.inputs import Input, read_input
 from scorer.model import Decision, Model
-from scorer.results import NO_CALL, OK, Result
-from scorer.samples import Lane, Reason
-from scorer.scales import LOG2_PER_UNIT
+from scorer.results import ERROR, NO_CALL, OK, Result
+from scorer.samples import Reason, Samples
 from scorer.scrutiny import Scrutiny
 from scorer.steps import Step, apply_steps, carried, step_class, trace_needs
-
-# Samples go through in blocks of about this many values, which stay in the processor's cache.
-BLOCK_VALUES = 2**18
 
 
 @dataclass(frozen=True)
@@ -83,76 +81,79 @@ class Pipeline:
     def scrutiny(self) -> Scrutiny:
         return Scrutiny(self.features, self.fingerprint, self.model, self.decision)
 
-    @property
+    @cached_property
     def model_features(self) -> tuple[str, ...]:
         return tuple(self.features[position] for position in self.model.positions)
+
+    def line_up(self, samples: Samples, scale: str | None) -> Floats:
+        """Samples x inputs, on their scale. `scale` is what the user says that the data is on."""
+        source = self.input
+        if samples.scale and samples.scale not in (scale, source.scale) and samples.chip is None:
+            raise InputError(
+                "wrong_input",
+                f"the file holds {samples.scale}, but the signature takes a {source}; "
+                "give that, or --scale if the two convert",
+            )
+        if scale and samples.scale in (None, scale):
+            samples = replace(samples, values=scales.convert(samples.values, scale, source.scale))
+        return source.select(samples, self.required)
+
+    def normalize(self, samples: Samples, scale: str | None) -> Samples:
+        """The model's features after the steps. No check runs."""
+        values = self.line_up(samples, scale)
+        for at, (code, detail) in {**negative_counts(values, self.input), **samples.faults}.items():
+            raise InputError(code, f"sample {samples.names[at]}: {detail}")
+        outputs = apply_steps(self.steps, values)[:, self.model.positions]
+        outputs[np.isinf(outputs)] = np.nan
+        return Samples(samples.names, self.model_features, outputs)
 
     def run(
         self,
         values: Floats,
-        names: Sequence[str],
-        digest: str,
-        lanes: Sequence[Lane] = (),
+        samples: Samples,
         *,
-        vouched: bool = False,
-        clinical: Sequence[Clinical] = (),
-    ) -> list[Result]:
-        """The results of samples x inputs. `vouched` is whether the user asserts the platform.
-
-        Without `clinical`, covariates add nothing, as for an average patient.
-        """
-        size = max(1, BLOCK_VALUES // len(self.input), 16 * values.flags.f_contiguous)
-        results = []
-        for start in range(0, len(names), size):
-            block = slice(start, start + size)
-            results += self._run_block(
-                values[block], names[block], digest, lanes[block], vouched, clinical[block]
-            )
-        return results
-
-    def _run_block(
-        self,
-        values: Floats,
-        names: Sequence[str],
-        digest: str,
-        lanes: Sequence[Lane],
         vouched: bool,
-        clinical: Sequence[Clinical],
-    ) -> list[Result]:
-        values = np.ascontiguousarray(values)
-        errors = negative_counts(values, self.input)
-        values, filled = self._filled(values)
-        doubts = self.checks.doubts(values, self.input, self.required, lanes)
-        normalised = apply_steps(self.steps, values)
-        scores = self.model.scores(normalised)
-        for row, facts in enumerate(clinical if self.model.covariates else ()):
-            if isinstance(added := contribution(self.model.covariates, facts), Reason):
-                doubts.setdefault(row, added)
-            scores[row] += np.nan if isinstance(added, Reason) else added
-        scored = np.all(np.isfinite(scores), axis=1)
-        scores[~scored] = 0
-        calls = self.decision.decide(scores)
-        outcomes, probabilities = self.model.chances, self.model.probabilities(scores).tolist()
+        clinical: Sequence[Clinical] = (),
+        digests: tuple[str, Sequence[str | None]] = ("", ()),
+    ) -> tuple[list[Result], Floats]:
+        """The results of `samples`, given their lined-up `values`, and the outputs of the steps.
 
-        results = []
-        for row, name in enumerate(names):
+        `vouched` is whether the user asserts the platform. Without `clinical`, covariates add
+        nothing, as for an average patient. `digests` are the signature's and each sample's.
+        """
+        errors = negative_counts(values, self.input)
+        for row, (code, detail) in samples.faults.items():
+            errors[row] = Reason(code, f"{samples.file}: {detail}")
+        # Bad values become NaN or infinity, which the checks then name.
+        with np.errstate(all="ignore"):
+            values, filled = self._filled(values)
+            doubts = self.checks.doubts(values, self.input, self.required, samples.lanes)
+            outputs = apply_steps(self.steps, values)
+            scores = self.model.scores(outputs)
+            for row, facts in enumerate(clinical if self.model.covariates else ()):
+                if isinstance(added := contribution(self.model.covariates, facts), Reason):
+                    doubts.setdefault(row, added)
+                scores[row] += np.nan if isinstance(added, Reason) else added
+            guessed = {row: self._guessed(absent) for row, absent in filled.items()}
+            late_doubts = self.scrutiny.doubts(outputs, scores, guessed, vouched=vouched)
+            probabilities = self.model.probabilities(scores).tolist()
+
+        results, calls, (digest, inputs) = [], self.decision.decide(scores), digests
+        for row, (name, own) in enumerate(zip(samples.names, scores.tolist(), strict=True)):
+            source = (inputs[row] if inputs else None, clinical[row] if clinical else None)
+            doubt, note = doubts.get(row), self._note(filled[row]) if row in filled else None
             if row in errors:
-                results.append(Result.failed(name, digest, errors[row]))
+                results.append(Result(name, ERROR, digest, None, (), {}, str(errors[row]), *source))
                 continue
-            guessed, note = self._guessed(filled[row]) if row in filled else (None, "")
-            doubt = doubts.get(row) or (
-                self.scrutiny.doubt(normalised[row], scores[row], guessed, vouched=vouched)
-                if scored[row]
-                else self._why_no_score(values[row])
-            )
-            own = tuple(scores[row].tolist()) if scored[row] else ()
-            if doubt:
+            if not all(map(math.isfinite, own)):
+                own, doubt = (), doubt or self._why_no_score(values[row])
+            if doubt := doubt or late_doubts.get(row):
                 reason = f"{doubt}; {note}" if note else str(doubt)
-                results.append(Result(name, NO_CALL, digest, scores=own, reason=reason))
+                results.append(Result(name, NO_CALL, digest, None, tuple(own), {}, reason, *source))
             else:
-                chances = dict(zip(outcomes, probabilities[row], strict=True))
-                results.append(Result(name, OK, digest, calls[row], own, chances, note or None))
-        return results
+                call, chances = calls[row], dict(zip(self.model.chances, probabilities[row]))  # noqa: B905
+                results.append(Result(name, OK, digest, call, tuple(own), chances, note, *source))
+        return results, outputs
 
     def _filled(self, values: Floats) -> tuple[Floats, dict[int, Indices]]:
         """The values with the gaps that are allowed filled, and those gaps by sample."""
@@ -162,20 +163,21 @@ class Pipeline:
             for row, sample in enumerate(values):
                 absent = self.required[np.isnan(sample[self.required])]
                 if 0 < len(absent) <= self.gaps.max_missing:
-                    logged = self.input.scale in LOG2_PER_UNIT
+                    logged = self.input.scale in scales.LOG2_PER_UNIT
                     sample[absent] = self.gaps.guesses(sample, logged=logged)[absent]
                     if not np.isnan(sample[absent]).any():
                         filled[row] = absent
         return values, filled
 
-    def _guessed(self, filled: Indices) -> tuple[Mask, str]:
-        """The outputs that come straight from filled inputs, and a note for the result."""
+    def _guessed(self, filled: Indices) -> Mask:
+        """The outputs that come straight from filled inputs."""
         guessed = np.zeros(len(self.input), bool)
         guessed[filled] = True
-        note = (
-            f"filled: no value for {len(filled)} of the needed features: {self.input.name(filled)}"
-        )
-        return carried(self.steps, guessed), note
+        return carried(self.steps, guessed)
+
+    def _note(self, filled: Indices) -> str:
+        names = self.input.name(filled)
+        return f"filled: no value for {len(filled)} of the needed features: {names}"
 
     def _why_no_score(self, sample: Floats) -> Reason:
         normalised = sample

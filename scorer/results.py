@@ -1,15 +1,20 @@
 """Results: one row a sample, in input order."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorer.arrays import Floats
-from scorer.samples import Reason
+from scorer.errors import UsageError
+from scorer.version import __version__
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 OK, NO_CALL, ERROR = "ok", "no_call", "error"
 
@@ -20,15 +25,14 @@ class Result:
 
     sample: str
     status: str
-    signature: str
+    signature: str  # its digest
     call: str | None = None
     scores: tuple[float, ...] = ()
     probabilities: Mapping[str, float] = field(default_factory=dict)
     reason: str | None = None
-
-    @classmethod
-    def failed(cls, sample: str, signature: str, reason: Reason) -> "Result":
-        return cls(sample, ERROR, signature, reason=str(reason))
+    # What went in. Results are equal whichever file they came from.
+    input_digest: str | None = field(default=None, compare=False)
+    covariates: Mapping[str, str] | None = field(default=None, compare=False)
 
     @property
     def score(self) -> float | None:
@@ -38,7 +42,12 @@ class Result:
     @property
     def code(self) -> str | None:
         """The stable part of the reason."""
-        return self.reason and self.reason.partition(":")[0]
+        return self.reason and self.reason.partition(": ")[0]
+
+    @property
+    def detail(self) -> str | None:
+        """The rest of the reason: what was observed, the limit, and the remedy."""
+        return self.reason and self.reason.partition(": ")[2]
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,9 @@ class Results(Sequence[Result]):
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Results: {sum(row.status == OK for row in self.rows)} of {len(self)} ok>"
 
     @overload
     def __getitem__(self, index: int) -> Result: ...
@@ -85,13 +97,21 @@ class Results(Sequence[Result]):
 
     @property
     def probabilities(self) -> dict[str, Floats]:
+        """By class, or for survival by time. NaN where there is none."""
         return {
             name: np.array([row.probabilities.get(name) for row in self.rows], dtype=float)
             for name in self.chances
         }
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of the results table."""
+        figures = [*self.score_names, *self.chances.values()]
+        columns = ["sample", "status", "call", *figures, "reason", "signature"]
+        return [*columns, "asserted"] if self.asserted else columns
+
     def records(self) -> Iterator[dict[str, Any]]:
-        """The rows under the column names of the results table. None is an empty cell."""
+        """The rows as the results schema has them: the columns, and what was scored by what."""
         asserted = "; ".join(f"{what}={value}" for what, value in self.asserted.items())
         for row in self.rows:
             yield {
@@ -103,4 +123,20 @@ class Results(Sequence[Result]):
                 "reason": row.reason,
                 "signature": row.signature,
                 **({"asserted": asserted} if asserted else {}),
+                **({"covariates": row.covariates} if row.covariates else {}),
+                "input_digest": row.input_digest,
+                "scorer_version": __version__,
             }
+
+    def to_json(self) -> str:
+        """The records, valid under `spec/results.schema.json`."""
+        return json.dumps(list(self.records()), allow_nan=False)
+
+    def to_frame(self) -> "DataFrame":
+        """The results table as a pandas DataFrame."""
+        try:
+            from pandas import DataFrame
+        except ImportError:
+            raise UsageError("extra_missing", "this needs pandas; pip install pandas") from None
+        figures = dict.fromkeys([*self.score_names, *self.chances.values()], float)
+        return DataFrame(self.records(), columns=self.columns).astype(figures)

@@ -11,6 +11,7 @@ from scorer.container.findings import Findings
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore, require
 from scorer.pipeline import Pipeline
+from scorer.samples import Samples
 from scorer.scales import LOG2_PER_UNIT
 
 TOLERANCE = 1e-8
@@ -52,9 +53,10 @@ class SelfTest:
             if pipeline.input.scale not in LOG2_PER_UNIT:
                 values = np.exp2(values)
         values[np.array(case["missing"], dtype=np.intp)] = np.nan
-        (result,) = pipeline.run(
-            values[None, :], ["self-test"], "", vouched=True, clinical=[case["covariates"]]
-        )
+        sample = Samples(["self-test"], pipeline.input.features, values[None, :])
+        names = [covariate.name for covariate in pipeline.model.covariates]
+        clinical = [dict(zip(names, case["covariates"], strict=True))]
+        (result,), _ = pipeline.run(sample.values, sample, vouched=True, clinical=clinical)
         return {
             "status": result.status,
             "call": result.call,

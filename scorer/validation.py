@@ -6,12 +6,9 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from scorer.container import DAMAGED
 from scorer.container.findings import Findings
-from scorer.container.hdf5 import DAMAGED
 from scorer.errors import Finding, SignatureError
-from scorer.lineage import check_lineage
-from scorer.readers import FilePath
-from scorer.signature import load
 
 MAX_SECONDS = 30
 MAX_MEMORY = 2 * 2**30
@@ -19,6 +16,8 @@ MAX_MEMORY = 2 * 2**30
 
 @dataclass(frozen=True)
 class Verdict:
+    """What `validate` found."""
+
     file: str
     digest: str | None  # of a valid file
     findings: tuple[Finding, ...]
@@ -29,7 +28,10 @@ class Verdict:
 
 
 def validate(
-    path: FilePath, *, parent: FilePath | None = None, expect_digest: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    parent: str | os.PathLike[str] | None = None,
+    expect_digest: str | None = None,
 ) -> Verdict:
     """Check every rule of the format, run the self-tests, and hold a child to its `parent`."""
     file = os.fspath(path)
@@ -56,6 +58,10 @@ def validate(
 
 def examine() -> None:
     """The child's side: print the digest and the findings for the request in `sys.argv`."""
+    # Only the child needs these, and they take longer to import than a file does to check.
+    from scorer.lineage import check_lineage
+    from scorer.signature import load
+
     if sys.platform == "linux":
         import resource
 

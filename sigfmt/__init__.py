@@ -4,6 +4,7 @@ signature = sigfmt.train("cohort.tsv", "labels.tsv", target="bcr_abl", scale="lo
 sigfmt.write(signature, "bcr_abl.sig.h5")
 """
 
+import logging
 from typing import TYPE_CHECKING
 
 from scorer.startup import on_demand
@@ -34,6 +35,9 @@ else:
         training="train",
         writer="write",
     )
+
+# Nothing is printed unless the program that imports this asks for it.
+logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 __all__ = [
     "About",

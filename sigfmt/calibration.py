@@ -9,7 +9,7 @@ import numpy as np
 
 from scorer.arrays import Floats
 from scorer.errors import InputError, UsageError, some
-from scorer.fingerprint import Fingerprint, Profile
+from scorer.fingerprint import Fingerprint
 from scorer.identifiers import explain_mismatch, match_features
 from scorer.model import Model
 from scorer.readers import FilePath
@@ -176,12 +176,7 @@ def _child_fingerprint(
         positions = shared.new[shared.old.searchsorted(theirs.positions[kept])]
         kept, positions = kept[positions.argsort()], np.sort(positions)
         if len(kept) >= min(theirs.min_features, values.shape[1] / 2):
-            profile = Profile(
-                theirs.means[kept],
-                theirs.spreads[kept],
-                theirs.loadings[:, kept],
-                theirs.own_spreads[kept],
-            )
+            profile = theirs.on(kept)
             if paired is not None:
                 paired = paired[:, theirs.positions[kept]]
                 paired = np.where(

@@ -74,7 +74,8 @@ def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
     first = data[0] if isinstance(data, list | tuple) and data else data
     if isinstance(first, str | os.PathLike):
         return as_paths(data)
-    return as_samples(data, options.get("features"), options.get("samples"))
+    samples = as_samples(data, options.get("features"), options.get("samples"))
+    return samples.part(0, len(samples.names))
 
 
 def sample_ids(

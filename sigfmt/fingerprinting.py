@@ -180,11 +180,9 @@ def _held_out(values: Floats, fit: Callable[[Indices], Profile]) -> tuple[Floats
     folds = np.arange(len(values)) % (len(values) if len(values) < SELF_SUFFICIENT else FOLDS)
     for fold in range(folds.max() + 1):
         profile = fit(np.flatnonzero(folds != fold))
-        for row in np.flatnonzero(folds == fold):
-            likeness[row], surprises[row] = (
-                profile.likeness(values[row]),
-                profile.surprises(values[row])[0],
-            )
+        residuals = values[folds == fold] - profile.means
+        likeness[folds == fold] = np.column_stack(profile.likeness(residuals))
+        surprises[folds == fold] = profile.surprises(residuals)
     return likeness, surprises
 
 
@@ -216,7 +214,7 @@ def _tolerances(
     closest. All limits then widen until few held-out samples would lose their call.
     """
     effects = scrutiny.effects[:, positions]
-    modelled = profile.surprises(profile.means)[1]
+    modelled = profile.surprise_errors
     modelled *= max(1, np.sqrt(np.mean((surprises / modelled) ** 2)))
     errors = np.sqrt(
         (BORROWED_SAMPLES * modelled**2 + (surprises**2).sum(axis=0))

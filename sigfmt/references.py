@@ -13,10 +13,11 @@ import numpy as np
 from scorer.arrays import Floats, Indices, Mask
 from scorer.covariates import contribution
 from scorer.errors import InputError, UsageError, blame, some
+from scorer.readers import read_blocks
 from scorer.results import ERROR
 from scorer.samples import Reason, Samples
+from scorer.scoring import request_for
 from scorer.signature import Signature
-from scorer.steps import apply_steps
 from sigfmt import offsets
 from sigfmt.cohort import DataOptions, files_or_samples, sample_ids
 from sigfmt.metrics import metrics
@@ -109,10 +110,12 @@ class Bridge(Reference):
         given = files_or_samples(data, {})
         for source in [given] if isinstance(given, Samples) else given:
             with blame("the bridge" if isinstance(source, Samples) else source):
-                self._add(
-                    source if isinstance(source, Samples) else parent.read(source, scale),
-                    scale,
+                request = request_for(parent.pipeline, scale)
+                blocks = (
+                    source.blocks() if isinstance(source, Samples) else read_blocks(source, request)
                 )
+                for block in blocks:
+                    self._add(block, scale)
         codes = [code for code in self.doubts if code]
         if 2 * self.doubts["foreign_profile"] > len(self.scores) or not self.scores:
             raise InputError(
@@ -123,14 +126,12 @@ class Bridge(Reference):
         self.ids = self.scores.keys()
 
     def _add(self, samples: Samples, scale: str | None) -> None:
-        pipeline, values = self.parent.pipeline, self.parent.line_up(samples, scale)
-        rows = pipeline.run(values, samples.names, "", samples.lanes, vouched=True)
-        for at, (row, outputs) in enumerate(
-            zip(rows, apply_steps(pipeline.steps, values), strict=True)
-        ):
-            if at in samples.faults or row.status == ERROR:
-                code, detail = samples.faults.get(at) or str(row.reason).split(": ", 1)
-                raise InputError(code, f"sample {row.sample}: {detail}")
+        pipeline = self.parent.pipeline
+        scored = pipeline.run(pipeline.line_up(samples, scale), samples, vouched=True)
+        for row, outputs in zip(*scored, strict=True):
+            if row.status == ERROR:
+                detail = str(row.detail).removeprefix(f"{samples.file}: ")
+                raise InputError(str(row.code), f"sample {row.sample}: {detail}")
             if row.sample in self.scores:
                 raise InputError("duplicate_sample", f"several samples are {row.sample}; keep one")
             self.doubts[row.code] += 1
@@ -185,7 +186,7 @@ class Labels(Reference):
     def _clinical(self, name: str) -> Floats:
         covariates = self.parent.pipeline.model.covariates
         added = contribution(
-            covariates, [self.facts[name][f"covariate {one.name}"] for one in covariates]
+            covariates, {one.name: self.facts[name][f"covariate {one.name}"] for one in covariates}
         )
         if isinstance(added, Reason):
             raise InputError(added.code, f"sample {name}: {added.detail}")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from scorer.arrays import Floats, Indices
 from scorer.parallel import in_parallel
-from scorer.pipeline import BLOCK_VALUES
+from scorer.samples import BLOCK_VALUES
 from scorer.steps import Step, apply_steps, trace_needs
 
 Outcome = TypeVar("Outcome")

@@ -41,8 +41,8 @@ def test_page(page, checkout, signature_file):
 
 
 def test_the_examples_in_the_help(checkout):
-    for name, command in program.commands.items():
-        assert run_commands(command.help), f"{name} has no example"
+    for name in program.modules:
+        assert run_commands(program.get_command(None, name).help), f"{name} has no example"
 
 
 def test_links_lead_somewhere():

@@ -74,7 +74,7 @@ def test_wild_features_that_only_together_change_a_call(offset, code):
     scrutiny = Scrutiny(tuple(map(str, range(100))), fingerprint, model, decision)
     # Four errors of 4 add 16. One alone, with its tolerance, accounts for only 7.
     sample = np.where(np.arange(100) < 4, 4.0, 0)
-    doubt = scrutiny.doubt(sample, model.scores(sample[None])[0], None, vouched=False)
+    doubt = scrutiny.doubts(sample[None], model.scores(sample[None]), {}, vouched=False).get(0)
     assert (doubt and doubt.code) == code
 
 
@@ -92,7 +92,8 @@ def test_surprises_are_the_conditional_residuals_of_the_factor_model():
     )
     sample = np.append(random.normal(size=8), np.nan)
     precision = np.linalg.inv((loadings.T @ loadings + np.diag(own**2) + 1e7)[:8, :8])
-    surprises, errors = Profile(means, own, loadings, own).surprises(sample)
+    profile = Profile(means, own, loadings, own).on(np.isfinite(sample))
+    (surprises,), errors = profile.surprises((sample - means)[None, :8]), profile.surprise_errors
     assert surprises[:8] == pytest.approx(
         precision @ (sample - means)[:8] / precision.diagonal(), abs=1e-5
     )

@@ -2,15 +2,13 @@
 
 import click
 
-from scorer.commands.inspect import inspect
-from scorer.commands.normalize import normalize
 from scorer.commands.program import Program
-from scorer.commands.score import score
-from scorer.commands.validate import validate
 from scorer.version import __version__
 
+COMMANDS = {name: f"{__name__}.{name}" for name in ("score", "validate", "inspect", "normalize")}
 
-@click.group(cls=Program, commands=[score, normalize, validate, inspect])
+
+@click.group(cls=Program, modules=COMMANDS)
 @click.version_option(__version__, message="sigscore %(version)s")
 def sigscore() -> None:
-    """Apply a diagnostic signature file to raw data."""
+    """Apply a diagnostic signature file to raw data. Each --help has an example."""

@@ -1,20 +1,26 @@
+from itertools import chain
 from pathlib import Path
 
 import click
 import numpy as np
 
+from scorer.commands import data_options, program
 from scorer.commands import output as out
-from scorer.commands import program
 from scorer.signature import load
 
 
 @click.command()
 @program.signature_argument
-@program.data_argument
+@data_options.data
 @program.output_option
-@program.scale_option
+@program.table_format_option()
+@data_options.scale
 def normalize(
-    signature_file: Path, data: tuple[Path, ...], output: Path | None, scale: str | None
+    signature_file: Path,
+    data: tuple[Path, ...],
+    output: Path | None,
+    style: str | None,
+    scale: str | None,
 ) -> None:
     """Print the model's features after the steps, as features x samples.
 
@@ -24,9 +30,12 @@ def normalize(
     """
     out.protect(output, data)
     table = load(signature_file).normalize_files(data, scale=scale)
-    rows = zip(table.features, table.values.T.tolist(), strict=True)
+    features = zip(table.features, table.values.T, strict=True)
+    rows = chain([["feature", *table.names]], ([name, *own.tolist()] for name, own in features))
     with out.destination(output) as stream:
-        out.write_tsv(stream, [["feature", *table.names]])
-        out.write_tsv(stream, ([feature, *values] for feature, values in rows), empty="NA")
+        if (style or out.style_for(stream)) == "table":
+            out.write_table(stream, list(rows))
+        else:
+            out.write_tsv(stream, rows, empty="NA")
     if gaps := int(np.isnan(table.values).any(axis=1).sum()):
         program.say(f"{gaps} of {len(table.names)} samples have NA values; `score` says why.")

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from scorer.container.hdf5 import MAGIC
+from scorer.container import MAGIC
 from scorer.errors import OutputError, UsageError
 from scorer.saving import saving
 
@@ -30,13 +30,13 @@ def printable(text: str) -> str:
     )
 
 
-def protect(output: Path | None, inputs: Iterable[Path]) -> None:
+def protect(output: Path | None, inputs: Iterable[Path | None]) -> None:
     """Refuse an output that would replace an input or a signature."""
     if output is None or not os.access(output, os.R_OK) or not output.is_file():
         return
     with output.open("rb") as stream:
         is_hdf5 = stream.read(len(MAGIC)) == MAGIC
-    if is_hdf5 or any(_covers(path, output) for path in inputs):
+    if is_hdf5 or any(_covers(path, output) for path in inputs if path):
         raise UsageError(
             "would_overwrite", "this is an input or a signature; choose another name", str(output)
         )
@@ -60,15 +60,15 @@ def destination(output: Path | None) -> Iterator[TextIO]:
     try:
         yield sys.stdout
         sys.stdout.flush()
-    except BrokenPipeError:
-        raise  # click leaves quietly
     except OSError as error:
         # Python would try the unwritten rest again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
         raise OutputError("not_written", f"{error.strerror}; free some space", "stdout") from None
 
 
-def write_tsv(stream: TextIO, rows: Iterable[Sequence[object]], empty: str = "") -> None:
+def write_tsv(stream: TextIO, rows: Iterable[Iterable[object]], empty: str = "") -> None:
     def cell(value: object) -> object:
         if isinstance(value, str):
             return ("'" if _FORMULA.match(value) else "") + printable(value)
@@ -77,6 +77,32 @@ def write_tsv(stream: TextIO, rows: Iterable[Sequence[object]], empty: str = "")
     csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
         map(cell, row) for row in rows
     )
+
+
+def write_table(stream: TextIO, rows: Sequence[Sequence[object]]) -> None:
+    """For people: aligned, with numbers rounded. The first row is the header."""
+    columns = []
+    for column in zip(*rows, strict=True):
+        numeric = any(isinstance(cell, float) for cell in column)
+        texts = [
+            f"{cell:.3f}" if isinstance(cell, float) else printable(str(cell or ""))
+            for cell in column
+        ]
+        width = max(map(len, texts))
+        columns.append([text.rjust(width) if numeric else text.ljust(width) for text in texts])
+    stream.writelines("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def style_for(stream: TextIO) -> str:
+    return "table" if stream.isatty() else "tsv"
+
+
+def write_json_list(stream: TextIO, items: Iterable[object]) -> None:
+    """An item a line, each as soon as it comes."""
+    stream.write("[")
+    for at, item in enumerate(items):
+        stream.write(f"{',' if at else ''}\n{json.dumps(item, allow_nan=False)}")
+    stream.write("\n]\n")
 
 
 def write_json(stream: TextIO, value: object) -> None:

@@ -3,40 +3,45 @@
 import logging
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import click
 
 from scorer.commands.output import printable
-from scorer.errors import SigError
+from scorer.errors import Exit, SigError
 from scorer.parallel import progress_log
-from scorer.scales import SCALES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 
 signature_argument = click.argument("signature_file", metavar="SIG", type=PATH)
-data_argument = click.argument("data", nargs=-1, required=True, type=PATH)
 output_option = click.option("-o", "--output", type=PATH, help="Write here, not to stdout.")
-platform_option = click.option(
-    "--platform", metavar="NAME", help="Assert that the data is from this platform."
-)
 digest_option = click.option(
     "--expect-digest", metavar="D", help="Refuse a signature with any other digest."
-)
-scale_option = click.option(
-    "--scale",
-    type=click.Choice(SCALES, case_sensitive=False),
-    help="The data's scale, if it is not the signature's.",
 )
 
 
 def format_option(*formats: str) -> Callable[[Command], Command]:
     choice = click.Choice(formats, case_sensitive=False)
-    return click.option("--format", "style", type=choice, default=formats[0], show_default=True)
+    return click.option(
+        "--format",
+        "style",
+        type=choice,
+        default=formats[0],
+        show_default=True,
+        help="How to print.",
+    )
+
+
+def table_format_option(*others: str) -> Callable[[Command], Command]:
+    choice = click.Choice(["table", "tsv", *others], case_sensitive=False)
+    return click.option(
+        "--format", "style", type=choice, help="Default: a table on a terminal, else TSV."
+    )
 
 
 def say(message: str) -> None:
@@ -79,9 +84,20 @@ class _Messages(logging.Handler):
 class Program(click.Group):
     """Prints what the library logs, and turns its errors into one line and an exit code."""
 
-    def __init__(self, *args: Any, **settings: Any) -> None:
+    def __init__(self, modules: Mapping[str, str], **settings: Any) -> None:
+        """A command is the namesake of its module, which is imported only if it is called."""
         settings["context_settings"] = {"help_option_names": ["-h", "--help"]}
-        super().__init__(*args, **settings)
+        super().__init__(**settings)
+        self.modules = modules
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (module := self.modules.get(cmd_name)) is None:
+            return None
+        command: click.Command = getattr(import_module(module), module.rpartition(".")[2])
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         handler = _Messages()
@@ -95,6 +111,12 @@ class Program(click.Group):
             handler.close()
             say(f"error: {error} [{error.code}]")
             ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            handler.close()
+            say("Interrupted.")
+            ctx.exit(Exit.INTERRUPTED)
+        except BrokenPipeError:
+            ctx.exit(Exit.CLOSED_PIPE)
         finally:
             for logger in loggers:
                 logger.removeHandler(handler)

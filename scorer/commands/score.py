@@ -1,26 +1,30 @@
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any, TextIO
 
 import click
 
+from scorer.commands import data_options, program
 from scorer.commands import output as out
-from scorer.commands import program
 from scorer.errors import Exit, some
-from scorer.results import ERROR, NO_CALL, Results
-from scorer.signature import load
+from scorer.results import ERROR, NO_CALL, Result, Results
+from scorer.scoring import Batch
+from scorer.signature import Signature, load
+
+ERRORS_SHOWN = 10
 
 
 @click.command()
 @program.signature_argument
-@program.data_argument
+@data_options.data
 @program.output_option
-@program.format_option("tsv", "json")
-@program.scale_option
-@program.platform_option
-@click.option("--covariates", type=program.PATH, help="A table of them, with a row a sample.")
-@click.option("--column", help="The values to read, if the signature does not say.")
+@program.table_format_option("json")
+@data_options.scale
+@data_options.platform
+@data_options.covariates
+@data_options.column
 @click.option("--match-log", type=program.PATH, help="Write how each feature matched.")
 @click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")
 @program.digest_option
@@ -28,14 +32,11 @@ def score(
     signature_file: Path,
     data: tuple[Path, ...],
     output: Path | None,
-    style: str,
-    scale: str | None,
-    platform: str | None,
-    covariates: Path | None,
-    column: str | None,
+    style: str | None,
     match_log: Path | None,
     strict: bool,
     expect_digest: str | None,
+    **options: Any,
 ) -> None:
     """Give each sample a call, or the reason why there is none.
 
@@ -44,48 +45,82 @@ def score(
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
     for written in (output, match_log):
-        out.protect(written, [*data, *filter(None, [covariates])])
+        out.protect(written, [*data, options["covariates"]])
     signature = load(signature_file, expect_digest=expect_digest)
-    found: dict[Path, Sequence[str]] = {}
-    results = signature.score_files(
-        data,
-        scale=scale,
-        platform=platform,
-        covariates=covariates,
-        column=column,
-        on_read=(lambda path, read: found.update({path: read.features})) if match_log else None,
-    )
+    batches = signature.stream_files(data, digests=style == "json", **options)
     if match_log:
-        with out.destination(match_log) as stream:
-            out.write_tsv(stream, [["file", "feature", "found", "match", "needed"]])
-            for path in sorted(found):
-                out.write_tsv(
-                    stream, ([str(path), *row] for row in signature.match_log(found[path]))
-                )
+        batches = _logging_matches(batches, signature, match_log)
+    tally = _Tally()
     with out.destination(output) as stream:
-        if style == "json":
-            out.write_json(stream, list(results.records()))
-        else:
-            header = list(next(results.records()))
-            out.write_tsv(stream, chain([header], (list(r.values()) for r in results.records())))
-    _summarise(results)
-    statuses = set(results.status)
-    if ERROR in statuses:
+        _write(stream, map(tally.count, batches), style or out.style_for(stream))
+    tally.say()
+    if tally.statuses[ERROR]:
         raise SystemExit(Exit.INPUT)
-    if strict and NO_CALL in statuses:
+    if strict and tally.statuses[NO_CALL]:
         raise SystemExit(Exit.NO_CALL)
 
 
-def _summarise(results: Results) -> None:
-    errors = [row for row in results if row.status == ERROR]
-    for row in errors[:10]:
-        detail = str(row.reason).partition(": ")[2]
-        about = "" if detail.startswith(row.sample) else f"sample {row.sample}: "
-        program.say(f"error: {about}{detail} [{row.code}]")
-    if len(errors) > 10:
-        program.say(f"error: {len(errors) - 10} more are in the results")
-    if withheld := Counter(row.code for row in results if row.status == NO_CALL):
-        reasons = ", ".join(f"{count} {code}" for code, count in withheld.items())
-        program.say(f"No call for {withheld.total()} of {len(results)} samples: {reasons}.")
-    if twins := [name for name, count in Counter(results.sample).items() if count > 1]:
-        program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")
+def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
+    first = next(parts)
+    records = (record for part in chain([first], parts) for record in part.records())
+    if style == "json":
+        out.write_json_list(stream, records)
+    elif style == "tsv":
+        columns = first.columns
+        out.write_tsv(stream, chain([columns], (map(one.get, columns) for one in records)))
+    else:
+        _write_table(stream, first.columns, list(records))
+
+
+def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any]]) -> None:
+    """To fit a screen, a reason is cut to its code, and what all rows share stands below them."""
+    shown, examples = columns[: columns.index("signature")], dict[str, str]()
+    for record in records:
+        if record["reason"]:
+            record["reason"], _, detail = record["reason"].partition(": ")
+            examples.setdefault(record["reason"], f"as in {record['sample']}: {detail}")
+    out.write_table(stream, [shown, *(list(map(record.get, shown)) for record in records)])
+    out.write_lines(stream, ["", *(f"{code}, {example}" for code, example in examples.items())])
+    out.write_lines(stream, (f"{name}: {records[0][name]}" for name in columns[len(shown) :]))
+
+
+def _logging_matches(batches: Iterable[Batch], signature: Signature, log: Path) -> Iterator[Batch]:
+    with out.destination(log) as stream:
+        out.write_tsv(stream, [["file", "feature", "found", "match", "needed"]])
+        logged: set[str | None] = {None}
+        for batch in batches:
+            if batch.file not in logged:
+                logged.add(batch.file)
+                rows = signature.match_log(batch.found)
+                out.write_tsv(stream, ([batch.file, *row] for row in rows))
+            yield batch
+
+
+class _Tally:
+    """What is said of a run once its results are written."""
+
+    def __init__(self) -> None:
+        self.names: Counter[str] = Counter()
+        self.statuses: Counter[str] = Counter()
+        self.withheld: Counter[str | None] = Counter()
+        self.errors: list[Result] = []
+
+    def count(self, batch: Batch) -> Results:
+        rows = batch.results.rows
+        self.names.update(row.sample for row in rows)
+        self.statuses.update(row.status for row in rows)
+        self.withheld.update(row.code for row in rows if row.status == NO_CALL)
+        self.errors = [*self.errors, *(row for row in rows if row.status == ERROR)][:ERRORS_SHOWN]
+        return batch.results
+
+    def say(self) -> None:
+        for row in self.errors:
+            about = "" if str(row.detail).startswith(row.sample) else f"sample {row.sample}: "
+            program.say(f"error: {about}{row.detail} [{row.code}]")
+        if more := self.statuses[ERROR] - len(self.errors):
+            program.say(f"error: {more} more are in the results")
+        if withheld := self.withheld.total():
+            reasons = ", ".join(f"{count} {code}" for code, count in self.withheld.items())
+            program.say(f"No call for {withheld} of {self.names.total()} samples: {reasons}.")
+        if twins := [name for name, count in self.names.items() if count > 1]:
+            program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")

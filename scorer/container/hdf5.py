@@ -13,15 +13,13 @@ import numpy as np
 from h5py import h5d, h5l, h5t, h5z
 from numpy.typing import NDArray
 
-from scorer.container import manifest
+from scorer.container import DAMAGED, MAGIC, manifest
 from scorer.container.findings import Findings
 from scorer.errors import SignatureError
 
-MAGIC = b"\x89HDF\r\n\x1a\n"
 MAX_BYTES = 256 * 2**20  # of the file, and of all its arrays once inflated
 MAX_ARRAYS = 256
 MAX_CHUNKS = 2**14  # in all
-DAMAGED = "the file is damaged or was altered; ask its author for a new copy"
 
 _TYPES = (h5t.IEEE_F64LE, h5t.STD_I32LE, h5t.STD_U8LE)
 _FILTERS = {h5z.FILTER_DEFLATE, h5z.FILTER_SHUFFLE}

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.arrays import Floats, Indices
+from scorer.container import DAMAGED
 from scorer.container.findings import Findings
-from scorer.container.hdf5 import DAMAGED
 from scorer.container.manifest import Json
 from scorer.errors import SignatureError
 

@@ -1,14 +1,16 @@
 """Readers turn bytes into `Samples`, and know nothing of signatures."""
 
+import hashlib
 import logging
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
 from scorer.readers.streams import Stream, open_bytes
-from scorer.samples import Request, Samples
+from scorer.samples import Request, Rows, Samples
 
 log = logging.getLogger(__name__)
 
@@ -35,27 +37,44 @@ def read_samples(
     scale: str | None = None,
 ) -> Samples:
     """Read a file, or for "-" standard input, telling its format by content. See `Request`."""
-    request = Request(features, samples, column and column.casefold(), scale)
-    with blame(path), open_bytes(path) as stream:
-        # Each format is imported only when a file needs it.
-        match _format(stream):
-            case "cel":
-                from scorer.readers.cel import read_cel
+    found, spool = _read(path, Request(features, samples, column, scale), digest=False)
+    return found.part(0, len(found.names), spool)
 
-                return read_cel(stream, sample_name(path.name))
-            case "rcc":
-                from scorer.readers.rcc import read_rcc
 
-                return read_rcc(stream, sample_name(path.name))
-            case "anndata":
-                from scorer.readers.optional import read_anndata
+def read_blocks(path: Path, request: Request, *, digest: bool = False) -> Iterator[Samples]:
+    """As `read_samples`, but few samples are in memory at a time."""
+    found, spool = _read(path, request, digest=digest)
+    return found.blocks(spool)
 
-                return read_anndata(path, request)
-        if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
-            raise InputError("truncated_file", "the file is empty; copy it again")
-        from scorer.readers.table import read_table
 
-        return read_table(stream, lone_sample_name(path), request)
+def _read(path: Path, request: Request, *, digest: bool) -> tuple[Samples, Rows | None]:
+    request = replace(request, column=request.column and request.column.casefold())
+    checksum = hashlib.sha256() if digest else None
+    with blame(path), open_bytes(path, checksum.update if checksum else None) as stream:
+        found, spool = _in_its_format(stream, path, request)
+    return replace(found, file=str(path), digest=checksum.hexdigest() if checksum else None), spool
+
+
+def _in_its_format(stream: Stream, path: Path, request: Request) -> tuple[Samples, Rows | None]:
+    # Each format is imported only when a file needs it.
+    match _format(stream):
+        case "cel":
+            from scorer.readers.cel import read_cel
+
+            return read_cel(stream, sample_name(path.name)), None
+        case "rcc":
+            from scorer.readers.rcc import read_rcc
+
+            return read_rcc(stream, sample_name(path.name)), None
+        case "anndata":
+            from scorer.readers.optional import read_anndata
+
+            return read_anndata(path, request)
+    if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
+        raise InputError("truncated_file", "the file is empty; copy it again")
+    from scorer.readers.table import read_table
+
+    return read_table(stream, lone_sample_name(path), request)
 
 
 def _format(stream: Stream) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,10 +80,9 @@ def _read_text(stream: Stream) -> Scan:
             "that follow them; copy it again",
         )
     try:
-        with warnings.catch_warnings(action="ignore"):
-            x, y, mean = np.loadtxt(
-                io.BytesIO(body), "i4,i4,f8", usecols=(0, 1, 2), unpack=True, ndmin=1
-            )
+        x, y, mean = np.loadtxt(
+            io.BytesIO(body), "i4,i4,f8", comments=None, usecols=(0, 1, 2), unpack=True, ndmin=1
+        )
     except ValueError as error:
         raise damaged(
             f"the intensities hold no numbers where they should ({error!s:.60})"

@@ -1,25 +1,30 @@
 """Excel and AnnData files, through their usual libraries, which the `formats` extra installs."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from scorer.errors import InputError, SigError
 from scorer.identifiers import stems
+from scorer.readers.spool import VALUES_IN_MEMORY, Spool
 from scorer.readers.streams import Stream
-from scorer.samples import MAX_VALUES, Request, Samples, choose
+from scorer.samples import Request, Samples, choose
 
 MAX_WORKBOOK = 2**28
+
+# Python has one set of warning filters, which two threads would restore in the wrong order.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @contextmanager
 def _through_library(kind: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
             yield
     except ImportError:
         raise InputError(
@@ -55,24 +60,33 @@ def _text(cell: object) -> str:
     return '"{}"'.format(text.replace('"', '""')) if '"' in text else text
 
 
-def read_anndata(path: Path, request: Request) -> Samples:
-    with _through_library("AnnData"):
+def read_anndata(path: Path, request: Request) -> tuple[Samples, Spool]:
+    with _through_library("AnnData"), ExitStack() as cleanup:
         import anndata
 
-        data = anndata.read_h5ad(path)
+        # X and raw stay on disk. Layers are loaded whole.
+        data = anndata.read_h5ad(path, backed="r")
+        cleanup.callback(data.file.close)
         sources = {
             name.casefold(): (layer, data.var_names) for name, layer in data.layers.items() if name
         }
-        sources |= {"x": (data.X, data.var_names)} if data.X is not None else {}
+        sources |= {"x": (data.X, data.var_names)} if "X" in data.file else {}
         sources |= {"raw": (data.raw.X, data.raw.var_names)} if data.raw is not None else {}
         column = choose(dict.fromkeys(sources), request, "AnnData")
         matrix, ids = sources[column]
+        if getattr(matrix, "format", None) == "csc":  # every run of samples would read it all
+            matrix = matrix[:].tocsr()
         known = {stem for name in request.features for stem in stems(name)}
         kept = [at for at, name in enumerate(ids) if not known.isdisjoint(stems(str(name)))]
         kept = kept or list(range(min(len(ids), 20) if known else len(ids)))
-        if len(kept) * data.n_obs > MAX_VALUES:
-            raise InputError("too_large", f"there are over {MAX_VALUES} values; split the file")
-        part = matrix[:, kept]
-        values = np.asarray(part.toarray() if hasattr(part, "toarray") else part, np.float64)
+        if not data.n_obs or not kept:
+            raise InputError("no_data", "there are no samples or no features; check the export")
+        spool, size = Spool(features_in_rows=False), 1 + VALUES_IN_MEMORY // len(ids)
+        for start in range(0, data.n_obs, size):
+            part = matrix[start : min(start + size, data.n_obs)][:, kept]
+            spool.add(
+                np.array(part.toarray() if hasattr(part, "toarray") else part, float, order="C")
+            )
     names, features = list(map(str, data.obs_names)), [str(ids[at]) for at in kept]
-    return Samples(names, features, values, column=column if len(sources) > 1 else None)
+    chosen = column if len(sources) > 1 else None
+    return Samples(names, features, np.empty((0, 0)), column=chosen), spool

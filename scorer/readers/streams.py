@@ -3,33 +3,57 @@
 import gzip
 import io
 import json
+import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from scorer.errors import InputError
+from scorer.parallel import report
 
 Stream: TypeAlias = "io.BufferedReader[Any]"
+Watch = Callable[[bytes], None]
 
 MAX_LINE = 2**26  # characters
 
 
-def _raw(path: Path) -> io.RawIOBase:
-    return io.FileIO(sys.stdin.fileno(), closefd=False) if str(path) == "-" else io.FileIO(path)
+class _Watched(io.RawIOBase):
+    """A file that shows its bytes to `watch` as they pass, and reports how far it is."""
+
+    def __init__(self, file: io.FileIO, watch: Watch | None) -> None:
+        self.file, self.watch = file, watch
+        self.size, self.done = os.fstat(file.fileno()).st_size >> 20, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.file.readinto(buffer) or 0
+        if self.watch:
+            self.watch(buffer[:count])
+        before, self.done = self.done, self.done + count
+        if before >> 20 < self.done >> 20 <= self.size:
+            report("Megabytes read", self.done >> 20, self.size)
+        return count
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[Stream]:
+def open_bytes(path: Path, watch: Watch | None = None) -> Iterator[Stream]:
+    """`watch` sees every byte as it is stored, even those that the reader leaves."""
     try:
-        with io.BufferedReader(_raw(path), 2**16) as stream:
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                with io.BufferedReader(gzip.GzipFile(fileobj=stream), 2**16) as inflated:
-                    yield inflated
-            else:
-                yield stream
+        piped = str(path) == "-"
+        with io.FileIO(sys.stdin.fileno() if piped else path, closefd=not piped) as file:
+            with io.BufferedReader(_Watched(file, watch), 2**16) as stream:
+                if stream.peek(2).startswith(b"\x1f\x8b"):
+                    with io.BufferedReader(gzip.GzipFile(fileobj=stream), 2**16) as inflated:
+                        yield inflated
+                else:
+                    yield stream
+            while watch and (rest := file.read(2**20)):
+                watch(rest)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(
             "damaged_file", "the gzip data is cut short or damaged; copy the file again"

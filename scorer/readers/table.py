@@ -11,11 +11,13 @@ import numpy as np
 from scorer.errors import InputError
 from scorer.identifiers import SPREADSHEET_DATE, explain_mismatch, loose, stems
 from scorer.readers.delimited import Delimited, is_data, is_id_heading, split, table_lines
+from scorer.readers.dialects import Dialect
 from scorer.readers.numbers import NumberReader, is_value
 from scorer.readers.reshaping import shaped, without_annotations
+from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
 from scorer.readers.wrappings import unwrapped
-from scorer.samples import MAX_VALUES, Reason, Request, Samples
+from scorer.samples import Reason, Request, Samples
 
 log = logging.getLogger(__name__)
 
@@ -29,32 +31,27 @@ _UNASSIGNED = re.compile(r"__[a-z_A-Z]+$|N_(unmapped|multimapping|noFeature|ambi
 _SAMPLES = re.compile("sample|patient", re.I)
 
 
-def read_table(stream: Stream, name: str, request: Request) -> Samples:
-    """`name` is what the sample is called if the table has just one, and does not say."""
+def read_table(stream: Stream, name: str, request: Request) -> tuple[Samples, Spool]:
+    """The samples, and apart their values. A lone sample that has no name gets `name`."""
     lines, attributes = unwrapped(table_lines(stream))
     shape = shaped(lines, name, request)
-    samples = _read_values(shape.table, request, fixed=shape.dialect is not None)
-    if shape.dialect and shape.dialect.zero_is_missing:
-        samples.values[samples.values == 0] = np.nan
+    samples, spool = _read_values(shape.table, request, shape.dialect)
     lanes = []
     if attributes:
         from scorer.readers.rcc import collected_lanes
 
         lanes = collected_lanes(attributes, len(samples.names))
-    return replace(
-        samples,
-        scale=shape.scale or ("counts" if lanes else None),
-        column=shape.column,
-        lanes=lanes,
-    )
+    scale = shape.scale or ("counts" if lanes else None)
+    return replace(samples, scale=scale, column=shape.column, lanes=lanes), spool
 
 
-def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
-    """With `fixed`, the features are known to be in rows."""
+def _read_values(
+    table: Delimited, request: Request, dialect: Dialect | None
+) -> tuple[Samples, Spool]:
     features = request.features
     known = {stem for name in features or request.samples for stem in stems(name)}
     features_in_rows = True
-    if not fixed:
+    if dialect is None:
         table, in_header = _locate(table, known)
         _check_header(table.header, known)
         features_in_rows = (
@@ -75,7 +72,7 @@ def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
     numbers = NumberReader(table.saved_with)
     ids: list[str] = []
     opening_ids: list[str] = []
-    matrix = np.empty((len(features) * features_in_rows, len(columns)))
+    spool = Spool(features_in_rows=features_in_rows)
     faults: dict[int, Reason] = {}
     rows = _rows(table, columns, wanted_rows, numbers, opening_ids)
     for block in _blocks(row for row in rows if row[1].strip() or not features_in_rows):
@@ -87,12 +84,9 @@ def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
             detail = f"{where}: {cell!r:.40} is not a number; correct it, or write NA if missing"
             faults.setdefault(sample, Reason("not_a_number", detail))
         ids += [name for _, name, _ in block]
-        if len(ids) * len(columns) > MAX_VALUES:
-            raise InputError("too_large", f"there are over {MAX_VALUES} values; split the table")
-        if len(ids) > len(matrix):
-            # In place, since a second copy of a large table costs more than parsing it.
-            matrix.resize((len(ids) * 5 // 4, len(columns)), refcheck=False)
-        matrix[len(ids) - len(block) : len(ids)] = values
+        if dialect and dialect.zero_is_missing:
+            values[values == 0] = np.nan
+        spool.add(values)
     numbers.finish()
 
     if not opening_ids:
@@ -102,12 +96,12 @@ def _read_values(table: Delimited, request: Request, *, fixed: bool) -> Samples:
         mismatch = explain_mismatch(list(features), found)
         raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
     headings = [table.header[at] for at in columns]
-    matrix = matrix[: len(ids)]
+    elsewhere = np.empty((0, 0))
     if features_in_rows:
-        return Samples(headings, [name.strip() for name in ids], matrix.T, faults)
+        return Samples(headings, [name.strip() for name in ids], elsewhere, faults), spool
     if not all(map(str.strip, ids)):
         raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
-    return Samples(ids, [name.strip() for name in headings], matrix, faults)
+    return Samples(ids, [name.strip() for name in headings], elsewhere, faults), spool
 
 
 def _is_wanted(name: str, known: set[str]) -> bool:

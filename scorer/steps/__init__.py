@@ -31,9 +31,9 @@ def step_class(kind: str, version: int) -> type[Step]:
 
 
 def apply_steps(steps: Sequence[Step], values: Floats) -> Floats:
-    # Bad values become NaN or infinity, which the checks then name.
-    with np.errstate(all="ignore"):
-        for step in steps:
+    for step in steps:
+        # Bad values become NaN or infinity, which the checks then name.
+        with np.errstate(all="ignore"):
             # NumPy sums a row in another order if its values are not side by side.
             values = step.apply(np.ascontiguousarray(values))
     return values

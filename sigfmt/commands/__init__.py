@@ -2,33 +2,21 @@
 
 import click
 
-from scorer.commands import sigscore
+from scorer.commands import COMMANDS as SCORING_COMMANDS
 from scorer.commands.program import Program
 from scorer.version import __version__
-from sigfmt.commands.calibrate import calibrate
-from sigfmt.commands.compare import compare
-from sigfmt.commands.consistency import consistency
-from sigfmt.commands.evaluate import evaluate
-from sigfmt.commands.import_ import import_
-from sigfmt.commands.train import train
 from sigfmt.extra import require_extra
 
+COMMANDS = {
+    name.rstrip("_"): f"{__name__}.{name}"
+    for name in ("train", "import_", "evaluate", "report", "calibrate", "compare", "consistency")
+}
 
-@click.group(
-    cls=Program,
-    commands=[
-        train,
-        import_,
-        evaluate,
-        calibrate,
-        compare,
-        consistency,
-        *sigscore.commands.values(),
-    ],
-)
+
+@click.group(cls=Program, modules=COMMANDS | SCORING_COMMANDS)
 @click.version_option(__version__, message="sigfmt %(version)s")
 @click.pass_context
 def sigfmt(context: click.Context) -> None:
-    """Learn a diagnostic signature, and ship it as one file."""
-    if context.invoked_subcommand not in sigscore.commands:
+    """Learn a diagnostic signature, and ship it as one file. Each --help has an example."""
+    if context.invoked_subcommand in COMMANDS:
         require_extra()

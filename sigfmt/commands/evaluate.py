@@ -4,19 +4,19 @@ from typing import Any
 
 import click
 
+from scorer.commands import data_options, program
 from scorer.commands import output as out
-from scorer.commands import program
 from sigfmt import evaluation
 from sigfmt.commands import options
 
 
 @click.command()
 @program.signature_argument
-@program.data_argument
+@data_options.data
 @options.labels(required=True)
 @options.event
-@program.scale_option
-@program.platform_option
+@data_options.scale
+@data_options.platform
 @program.format_option("text", "json")
 def evaluate(signature_file: Path, style: str, **arguments: Any) -> None:
     """Judge a signature on labelled samples that it was not trained on.

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from scorer.commands.program import PATH, Command, data_argument, say
+from scorer.commands import data_options
+from scorer.commands.program import PATH, Command, say
 from scorer.scales import SCALES
 from scorer.signature import Signature
 from scorer.summary import summary
@@ -70,7 +71,7 @@ reading = _together(
 )
 
 
-data = _together(data_argument, reading)
+data = _together(data_options.data, reading)
 
 
 def labels(*, required: bool) -> Callable[[Command], Command]:
