@@ -1,7 +1,8 @@
-"""Keeps starting quick. For one patient, importing takes far longer than scoring."""
+"""Keeps starting and ending quick. For one patient, they take far longer than scoring."""
 
 import gc
 import os
+import sys
 from collections.abc import Callable
 from importlib import import_module
 
@@ -26,12 +27,11 @@ def run_program(module: str, name: str) -> None:
     # Modules live to the end, so looking for garbage among them only costs time.
     gc.set_threshold(100_000)
     try:
-        program = getattr(import_module(module), name)
-        program(prog_name=name)
+        getattr(import_module(module), name)(prog_name=name)
     except KeyboardInterrupt:
-        raise SystemExit(Exit.INTERRUPTED) from None
+        os._exit(Exit.INTERRUPTED)
     except SystemExit as end:
-        if end.code == Exit.INTERRUPTED:
-            os._exit(Exit.INTERRUPTED)  # else Python would wait for the threads at work
-        gc.freeze()
-        raise
+        # Every file is closed by now. Python's own ending would take the modules apart, and
+        # after Ctrl-C wait for the threads that are still at work.
+        sys.stdout.flush()
+        os._exit(int(end.code or 0))

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 SEPARATORS = "\t;,| "
 PREVIEW_LINES = 40
 MAX_PREAMBLE = 1000
+LONG_LINE = 2**16
 
 _CONTENT = re.compile(r'[^\s,;|"]')
 _ID_HEADINGS = re.compile(
@@ -103,11 +104,13 @@ def open_table(stream: Stream, heading: str = "") -> Delimited:
 def open_lines(lines: Iterator[Line], heading: str = "") -> Delimited:
     """Skip titles and comments. A known `heading` marks the header's line."""
     preview: list[Line] = []
-    uncommented = 0
+    uncommented = long = 0
     for line in islice(lines, MAX_PREAMBLE):
         preview.append(line)
         uncommented += not line[1].startswith("#")
-        if uncommented == PREVIEW_LINES:
+        long += len(line[1]) > LONG_LINE
+        # The later half must be rows. A few will do if each has very many cells.
+        if uncommented == PREVIEW_LINES or 2 * long > len(preview) + 4:
             break
     if len(preview) < 2:
         raise InputError("no_data", "there is no data; a table needs a header and a row below it")

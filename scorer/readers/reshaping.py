@@ -145,8 +145,6 @@ def without_annotations(
 ) -> tuple[Delimited, list[int]]:
     """Those of the columns that hold measurements. `samples` is whether a column is a sample."""
     opening = list(islice(table.rows, JUDGED_ROWS))
-    rows = [table.cells(*line) for line in opening]
-
     headings = {at: heading(table.header[at]) for at in columns}
     known = (
         ANNOTATIONS
@@ -159,19 +157,21 @@ def without_annotations(
         if table.header[at].startswith("_") or (samples and headings[at] in known)
     }
 
-    def is_text(at: int) -> bool:
-        texts = [cells[at] for cells in rows if not is_missing(cells[at])]
-        # With a row or two, text is likelier a fault, which must be reported.
-        return (
-            len(rows) > 2
-            and bool(texts)
-            and not any(is_number(one) or _FAILURE.match(one) for one in texts)
-        )
-
-    measured = [at for at in columns if at not in notes and not is_text(at)]
+    # With a row or two, text is likelier a fault, which must be reported.
+    no_number, filled = columns if len(opening) > 2 else [], set[int]()
+    for line in opening:
+        cells = table.cells(*line) if no_number else []
+        filled.update(at for at in no_number if not is_missing(cells[at]))
+        no_number = [
+            at
+            for at in no_number
+            if is_missing(cells[at]) or not (is_number(cells[at]) or _FAILURE.match(cells[at]))
+        ]
+    texts = filled.intersection(no_number)
+    measured = [at for at in columns if at not in notes and at not in texts]
     # Text between two samples is likelier a third, which must get its error.
     between = range(measured[0], measured[-1]) if samples and measured else ()
-    notes |= {at for at in columns if measured and at not in between and is_text(at)}
+    notes |= {at for at in texts if measured and at not in between}
     if notes:
         log.info(
             "Passed over the annotation columns %s.",

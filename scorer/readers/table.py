@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -190,6 +191,7 @@ def _rows(
     """The line number, ID and tab-separated cells of each wanted row. All rows must be whole."""
     separator, width = table.separator, len(table.header)
     unnamed = [at for at, name in enumerate(table.header) if at and not name.strip()]
+    pick = itemgetter(0, *columns)
     for number, line in table.rows:
         name, rest = _cut(line, separator)
         opening = len(opening_ids) < OPENING_ROWS
@@ -206,7 +208,9 @@ def _rows(
                 raise InputError(
                     "no_header", f"line {number} has a value in a column with no name; name it"
                 )
-            text = "\t".join([cells[at].replace("\t", " ") for at in columns])
+            text = "\t".join(chosen := pick(cells)[1:])
+            if text.count("\t") >= len(columns):
+                text = "\t".join(cell.replace("\t", " ") for cell in chosen)
         if opening:
             if not opening_ids and not any(map(is_value, text.split("\t"))) and not keep:
                 raise InputError(
