@@ -20,11 +20,13 @@ if TYPE_CHECKING:
 else:
     __getattr__ = on_demand(
         __name__,
-        results="Result Results",
-        samples="Samples",
-        scoring="Batch",
-        signature="Signature load",
-        validation="Verdict validate",
+        {
+            "results": "Result Results",
+            "samples": "Samples",
+            "scoring": "Batch",
+            "signature": "Signature load",
+            "validation": "Verdict validate",
+        },
     )
 
 # Nothing is printed unless the program that imports this asks for it.

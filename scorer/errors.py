@@ -83,3 +83,13 @@ def some(names: Sequence[str], most: int = 5) -> str:
         name if len(name) <= 60 else f"{name[:20]}...{name[-37:]}" for name in names[:most]
     )
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that could drive a terminal, or hide in a page."""
+    if text.isprintable():
+        return text
+    return "".join(
+        letter if letter.isprintable() or letter == "\xa0" else ascii(letter)[1:-1]
+        for letter in text
+    )

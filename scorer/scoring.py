@@ -81,18 +81,18 @@ class Scoring:
             digests=(self.digest, digests),
         )
 
+    def batch(self, samples: Samples) -> Batch:
+        rows, outputs = self.block(samples)
+        return Batch(self.results(rows), samples.file, samples.features, outputs)
+
     def files(self, paths: Sequence[Path], *, digests: bool) -> Iterator[Batch]:
         request = request_for(self.pipeline, self.scale, self.column)
-
-        def batch(samples: Samples) -> Batch:
-            rows, outputs = self.block(samples)
-            return Batch(self.results(rows), samples.file, samples.features, outputs)
 
         def start(path: Path) -> Iterable[Batch]:
             """Whatever is wrong with a whole file shows by its first block."""
             try:
                 with blame(path):
-                    batches = map(batch, read_blocks(path, request, digest=digests))
+                    batches = map(self.batch, read_blocks(path, request, digest=digests))
                     return chain([next(batches)], batches)
             except InputError as error:
                 row = Result(str(path), ERROR, self.digest, reason=f"{error.code}: {error}")

@@ -110,6 +110,20 @@ class Signature:
         blocks = as_samples(values, features, samples).blocks()
         return scoring.results([row for block in blocks for row in scoring.block(block)[0]])
 
+    def stream(
+        self,
+        values: Any,
+        *,
+        features: Iterable[object] | None = None,
+        samples: Iterable[object] | None = None,
+        scale: str | None = None,
+        platform: str | None = None,
+        covariates: Any = None,
+    ) -> Iterator[Batch]:
+        """As `score`, a batch at a time, so that the results need not fit in memory."""
+        scoring = self._scoring(scale, platform, None, covariates)
+        return map(scoring.batch, as_samples(values, features, samples).blocks())
+
     def score_files(
         self,
         paths: FilePath | Iterable[FilePath],
@@ -137,10 +151,7 @@ class Signature:
         column: str | None = None,
         digests: bool = True,
     ) -> Iterator[Batch]:
-        """As `score_files`, a batch at a time, so that the results need not fit in memory.
-
-        Without `digests`, the files are not hashed.
-        """
+        """As `score_files`, a batch at a time. Without `digests`, the files are not hashed."""
         scoring = self._scoring(scale, platform, column, covariates)
         return scoring.files(as_paths(paths), digests=digests)
 

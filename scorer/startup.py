@@ -9,7 +9,7 @@ from importlib import import_module
 from scorer.errors import Exit
 
 
-def on_demand(package: str, **modules: str) -> Callable[[str], object]:
+def on_demand(package: str, modules: dict[str, str]) -> Callable[[str], object]:
     """A package's `__getattr__`, which imports a module when one of its names is first used."""
 
     def attribute(name: str) -> object:

@@ -7,9 +7,13 @@ from scorer.signature import Signature
 
 
 def summary(signature: Signature) -> list[str]:
+    return [f"{title:<13} {text}" for title, text in facts(signature).items() if text]
+
+
+def facts(signature: Signature) -> dict[str, str | None]:
     manifest, pipeline = signature.manifest, signature.pipeline
     about, model = manifest["about"], pipeline.model
-    facts = {
+    return {
         "Name": about["name"],
         "Digest": signature.digest,
         "Parent": manifest["parent"],
@@ -35,7 +39,6 @@ def summary(signature: Signature) -> list[str]:
         "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
         "Performance": manifest["performance"] and _performance(manifest["performance"]),
     }
-    return [f"{title:<13} {text}" for title, text in facts.items() if text]
 
 
 def weight_lines(signature: Signature) -> list[str]:

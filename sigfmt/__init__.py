@@ -19,21 +19,29 @@ if TYPE_CHECKING:
     from sigfmt.experiment import Consistency, consistency
     from sigfmt.importing import import_weights
     from sigfmt.path import ZeroSumPath, zero_sum_path
+    from sigfmt.reports.comparison import comparison_report
+    from sigfmt.reports.consistency import consistency_report
+    from sigfmt.reports.signature import report
     from sigfmt.training import train
     from sigfmt.writer import write
 else:
     __getattr__ = on_demand(
         __name__,
-        assembly="About",
-        calibration="calibrate",
-        comparison="Comparison compare",
-        estimators="ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
-        evaluation="Evaluation evaluate",
-        experiment="Consistency consistency",
-        importing="import_weights",
-        path="ZeroSumPath zero_sum_path",
-        training="train",
-        writer="write",
+        {
+            "assembly": "About",
+            "calibration": "calibrate",
+            "comparison": "Comparison compare",
+            "estimators": "ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
+            "evaluation": "Evaluation evaluate",
+            "experiment": "Consistency consistency",
+            "importing": "import_weights",
+            "path": "ZeroSumPath zero_sum_path",
+            "reports.comparison": "comparison_report",
+            "reports.consistency": "consistency_report",
+            "reports.signature": "report",
+            "training": "train",
+            "writer": "write",
+        },
     )
 
 # Nothing is printed unless the program that imports this asks for it.
@@ -51,9 +59,12 @@ __all__ = [
     "__version__",
     "calibrate",
     "compare",
+    "comparison_report",
     "consistency",
+    "consistency_report",
     "evaluate",
     "import_weights",
+    "report",
     "train",
     "write",
     "zero_sum_path",

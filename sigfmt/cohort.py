@@ -66,13 +66,17 @@ class Cohort:
     aliases: Collection[tuple[str, str]] = ()  # (feature, another ID for it)
 
 
+def is_files(data: Any) -> bool:
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    return isinstance(first, str | os.PathLike)
+
+
 def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
     if unknown := options.keys() - DataOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     if isinstance(data, Samples):
         return data
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    if isinstance(first, str | os.PathLike):
+    if is_files(data):
         return as_paths(data)
     samples = as_samples(data, options.get("features"), options.get("samples"))
     return samples.part(0, len(samples.names))

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from scorer.arrays import Floats, Indices
-from scorer.errors import InputError
+from scorer.errors import InputError, some
 from scorer.identifiers import explain_mismatch, match
-from scorer.readers import read_samples
+from scorer.readers import as_paths, read_samples
 from sigfmt import pairs
-from sigfmt.cohort import DataOptions, files_or_samples, gather, sample_ids
+from sigfmt.cohort import DataOptions, files_or_samples, gather, is_files, sample_ids
 from sigfmt.extra import one_blas_thread
 from sigfmt.stage import Stage
 
@@ -25,6 +25,7 @@ class Comparison:
     second: Floats
     differences: pairs.Differences
     matches: pairs.Matches
+    sources: tuple[str, ...]  # what the two tables are called
 
     @property
     def explained(self) -> float:
@@ -95,6 +96,10 @@ def compare(
             right,
             pairs.differences(values, right),
             pairs.best_matches(values, right),
+            tuple(
+                some(list(map(str, as_paths(table)))) if is_files(table) else "a table in memory"
+                for table in (first, second)
+            ),
         )
 
 

@@ -5,13 +5,13 @@ The reference normalises it together with the internal set. By value applies the
 By reference runs the protocol on that sample alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.arrays import Floats, Indices, Mask
 from scorer.errors import UsageError
 from scorer.parallel import in_parallel
 from scorer.steps import apply_steps
@@ -37,6 +37,9 @@ class Consistency:
     by_value: Agreement
     by_reference: Agreement | None  # vsn cannot run on one sample
     gain: Estimate | None  # of by value over by reference
+    # Draws x (together, by value, by reference). Of several scores, the lead of the study's call.
+    scores: Floats = field(repr=False, compare=False)
+    changed: Mask = field(repr=False, compare=False)
 
 
 def consistency(
@@ -70,7 +73,7 @@ def consistency(
     def alone(sample: int) -> Floats:
         return protocol.fit(raw.subset([sample])).matrix()
 
-    def diagnoses(draw: int) -> list[str | None]:
+    def diagnoses(draw: int) -> tuple[list[str | None], Floats]:
         internal, external = _draw(truth, size, np.random.default_rng([checked_seed(seed), draw]))
         fitted, known = protocol.fit(raw.subset(internal.tolist())), truth.subset(internal)
         folds = stratified_folds(known.values, FOLDS, draw)
@@ -80,15 +83,19 @@ def consistency(
             apply_steps(fitted.steps, raw.subset([external]).matrix()),
             *([] if "vsn" in protocol.name else [alone(external)]),
         ]
-        scores = model.scores(np.vstack(versions))
+        with np.errstate(all="ignore"):
+            scores = model.scores(np.vstack(versions))
         calls = decision.decide(scores)
-        return [
-            call if np.isfinite(own).all() else None
-            for call, own in zip(calls, scores, strict=True)
-        ]
+        scored = np.all(np.isfinite(scores), axis=1)
+        return [call if ok else None for call, ok in zip(calls, scored, strict=True)], _leads(
+            scores
+        )
 
     with one_blas_thread():
-        reference, by_value, *rest = np.array(list(in_parallel(diagnoses, range(draws), "Draws"))).T
+        calls, scores = map(
+            np.array, zip(*in_parallel(diagnoses, range(draws), "Draws"), strict=True)
+        )
+    reference, by_value, *rest = calls.T
     return Consistency(
         protocol.name,
         method,
@@ -97,7 +104,17 @@ def consistency(
         agreement(reference, by_value),
         agreement(reference, rest[0]) if rest else None,
         paired_gain(reference == by_value, reference == rest[0]) if rest else None,
+        scores,
+        calls != calls[:, :1],
     )
+
+
+def _leads(scores: Floats) -> Floats:
+    if scores.shape[1] == 1:
+        return scores[:, 0]
+    winner = scores[0].argmax()
+    leads: Floats = scores[:, winner] - np.delete(scores, winner, axis=1).max(axis=1)
+    return leads
 
 
 def _draw(truth: Target, size: int, random: np.random.Generator) -> tuple[Indices, int]:

@@ -13,25 +13,17 @@ from pathlib import Path
 from typing import TextIO
 
 from scorer.container import MAGIC
-from scorer.errors import OutputError, UsageError
+from scorer.errors import OutputError, UsageError, printable
 from scorer.saving import saving
 
 # A signed number or a lone sign, as in the class labels -1 and +, is no formula.
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")
 
 
-def printable(text: str) -> str:
-    """Spell out the characters that could drive a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(
-        letter if letter.isprintable() or letter == "\xa0" else ascii(letter)[1:-1]
-        for letter in text
-    )
-
-
 def protect(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuse an output that would replace an input or a signature."""
+    """Refuse before the work an output that has no folder, or is an input or a signature."""
+    if output is not None and not output.resolve().parent.is_dir():
+        raise OutputError("not_written", "its folder does not exist; create it", str(output))
     if output is None or not os.access(output, os.R_OK) or not output.is_file():
         return
     with output.open("rb") as stream:
@@ -66,6 +58,11 @@ def destination(output: Path | None) -> Iterator[TextIO]:
         if isinstance(error, BrokenPipeError):
             raise
         raise OutputError("not_written", f"{error.strerror}; free some space", "stdout") from None
+
+
+def write_text(output: Path | None, text: str) -> None:
+    with destination(output) as stream:
+        stream.write(text)
 
 
 def write_tsv(stream: TextIO, rows: Iterable[Iterable[object]], empty: str = "") -> None:

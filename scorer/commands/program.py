@@ -10,8 +10,7 @@ from typing import Any, TypeVar, cast
 
 import click
 
-from scorer.commands.output import printable
-from scorer.errors import Exit, SigError
+from scorer.errors import Exit, SigError, printable
 from scorer.parallel import progress_log
 
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,12 +7,10 @@ import click
 
 from scorer.commands import data_options, program
 from scorer.commands import output as out
-from scorer.errors import Exit, some
-from scorer.results import ERROR, NO_CALL, Result, Results
+from scorer.commands.tally import Tally
+from scorer.results import Results
 from scorer.scoring import Batch
 from scorer.signature import Signature, load
-
-ERRORS_SHOWN = 10
 
 
 @click.command()
@@ -50,14 +47,11 @@ def score(
     batches = signature.stream_files(data, digests=style == "json", **options)
     if match_log:
         batches = _logging_matches(batches, signature, match_log)
-    tally = _Tally()
+    tally = Tally()
     with out.destination(output) as stream:
-        _write(stream, map(tally.count, batches), style or out.style_for(stream))
-    tally.say()
-    if tally.statuses[ERROR]:
-        raise SystemExit(Exit.INPUT)
-    if strict and tally.statuses[NO_CALL]:
-        raise SystemExit(Exit.NO_CALL)
+        parts = (tally.count(batch).results for batch in batches)
+        _write(stream, parts, style or out.style_for(stream))
+    tally.finish(strict=strict)
 
 
 def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
@@ -94,33 +88,3 @@ def _logging_matches(batches: Iterable[Batch], signature: Signature, log: Path) 
                 rows = signature.match_log(batch.found)
                 out.write_tsv(stream, ([batch.file, *row] for row in rows))
             yield batch
-
-
-class _Tally:
-    """What is said of a run once its results are written."""
-
-    def __init__(self) -> None:
-        self.names: Counter[str] = Counter()
-        self.statuses: Counter[str] = Counter()
-        self.withheld: Counter[str | None] = Counter()
-        self.errors: list[Result] = []
-
-    def count(self, batch: Batch) -> Results:
-        rows = batch.results.rows
-        self.names.update(row.sample for row in rows)
-        self.statuses.update(row.status for row in rows)
-        self.withheld.update(row.code for row in rows if row.status == NO_CALL)
-        self.errors = [*self.errors, *(row for row in rows if row.status == ERROR)][:ERRORS_SHOWN]
-        return batch.results
-
-    def say(self) -> None:
-        for row in self.errors:
-            about = "" if str(row.detail).startswith(row.sample) else f"sample {row.sample}: "
-            program.say(f"error: {about}{row.detail} [{row.code}]")
-        if more := self.statuses[ERROR] - len(self.errors):
-            program.say(f"error: {more} more are in the results")
-        if withheld := self.withheld.total():
-            reasons = ", ".join(f"{count} {code}" for code, count in self.withheld.items())
-            program.say(f"No call for {withheld} of {self.names.total()} samples: {reasons}.")
-        if twins := [name for name, count in self.names.items() if count > 1]:
-            program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")

@@ -10,6 +10,7 @@ from scorer.errors import OutputError, some
 from sigfmt import comparison
 from sigfmt.commands import options
 from sigfmt.protocols import FOR_TABLES
+from sigfmt.reports.comparison import comparison_report
 
 
 @click.command()
@@ -21,19 +22,36 @@ from sigfmt.protocols import FOR_TABLES
 @click.option("--normalize-b", "second_normalize", type=options.one_of(FOR_TABLES), help="For B.")
 @click.option("--map", "gene_map", type=program.PATH, help="A table that takes B's IDs to A's.")
 @click.option("-o", "--output", type=program.PATH, help="A folder for the three tables.")
+@options.report
+@click.option("--signature", type=program.PATH, help="Add its scores on A and B to the report.")
 @program.format_option("text", "json")
-def compare(first: Path, second: Path, output: Path | None, style: str, **arguments: Any) -> None:
+def compare(
+    first: Path,
+    second: Path,
+    output: Path | None,
+    report: Path | None,
+    signature: Path | None,
+    style: str,
+    **arguments: Any,
+) -> None:
     """Split the differences between two tables of the same samples, and check their pairing.
 
     \b
     Example:
       sigfmt compare examples/leukaemia/training.tsv examples/leukaemia/panel_bridge.tsv \\
-        --scale log2 --scale-b counts -o comparison
+        --scale log2 --scale-b counts --signature bcr_abl.sig.h5 --report comparison.html
     """
+    if signature and not report:
+        raise click.UsageError("--signature needs --report.")
+    inputs = [first, second, *options.files_among(arguments)]
+    out.protect(report, inputs)
     result = comparison.compare(first, second, **arguments)
+    page = comparison_report(result, signature) if report else ""
     tables = {"samples": result.sample_table(), "features": result.feature_table()}
     if output is not None:
-        _save(result, tables, output, [first, second])
+        _save(result, tables, output, inputs)
+    if report:
+        out.write_text(report, page)
     with out.destination(None) as stream:
         if style == "json":
             out.write_json(

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ from scorer.commands import output as out
 from scorer.commands import program
 from sigfmt import experiment
 from sigfmt.commands import options
+from sigfmt.reports.consistency import consistency_report
 
 
 @click.command()
@@ -14,8 +16,9 @@ from sigfmt.commands import options
 @options.data
 @click.option("--size", type=int, default=20, show_default=True, help="Samples in an internal set.")
 @click.option("--draws", type=int, default=200, show_default=True)
+@options.report
 @program.format_option("text", "json")
-def consistency(style: str, **arguments: Any) -> None:
+def consistency(report: Path | None, style: str, **arguments: Any) -> None:
     """Measure how often an outside sample gets the diagnosis that the study would have given.
 
     \b
@@ -23,10 +26,15 @@ def consistency(style: str, **arguments: Any) -> None:
       sigfmt consistency examples/leukaemia/training.tsv --scale log2 --normalize quantile \\
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl --method pam --draws 20
     """
+    out.protect(report, options.files_among(arguments))
     result = experiment.consistency(**arguments)
+    if report:
+        out.write_text(report, consistency_report(result))
     with out.destination(None) as stream:
         if style == "json":
-            out.write_json(stream, asdict(result))
+            figures = asdict(result)
+            del figures["scores"], figures["changed"]
+            out.write_json(stream, figures)
         else:
             out.write_lines(stream, _lines(result))
 

@@ -30,7 +30,9 @@ def import_(
       sigfmt import examples/leukaemia/weights.tsv --scale log2 \\
         --reference examples/leukaemia/training.tsv -o imported.sig.h5
     """
-    writer.check_destination(output, force=force, inputs=[weights, *reference])
+    writer.check_destination(
+        output, force=force, inputs=[weights, *reference, *options.files_among(arguments)]
+    )
     about = options.about(arguments)
     signature = importing.import_weights(
         weights, reference=reference or None, about=about, **arguments

@@ -84,6 +84,8 @@ def labels(*, required: bool) -> Callable[[Command], Command]:
     )
 
 
+report = click.option("--report", type=PATH, help="Write an HTML page with the figures.")
+
 event = click.option(
     "--event", metavar="COLUMN", help="For survival: 1 if the time ends in an event."
 )
@@ -123,6 +125,14 @@ description = _together(
 def about(arguments: dict[str, Any]) -> About:
     """Take the description's options out of a command's arguments."""
     return About(**{field: arguments.pop(field) for field in About._fields})
+
+
+def files_among(arguments: dict[str, Any]) -> list[Path]:
+    """Every file that a command's arguments name, so that its output can replace none."""
+    values = (
+        one for value in arguments.values() for one in (value if type(value) is tuple else [value])
+    )
+    return [value for value in values if isinstance(value, Path)]
 
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:

@@ -1,0 +1,42 @@
+"""What is said of a run of scoring once its results are written, and its exit code."""
+
+from collections import Counter
+
+from scorer.commands import program
+from scorer.errors import Exit, some
+from scorer.results import ERROR, NO_CALL, Result
+from scorer.scoring import Batch
+
+ERRORS_SHOWN = 10
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.names: Counter[str] = Counter()
+        self.statuses: Counter[str] = Counter()
+        self.withheld: Counter[str | None] = Counter()
+        self.errors: list[Result] = []
+
+    def count(self, batch: Batch) -> Batch:
+        rows = batch.results.rows
+        self.names.update(row.sample for row in rows)
+        self.statuses.update(row.status for row in rows)
+        self.withheld.update(row.code for row in rows if row.status == NO_CALL)
+        self.errors = [*self.errors, *(row for row in rows if row.status == ERROR)][:ERRORS_SHOWN]
+        return batch
+
+    def finish(self, *, strict: bool = False) -> None:
+        for row in self.errors:
+            about = "" if str(row.detail).startswith(row.sample) else f"sample {row.sample}: "
+            program.say(f"error: {about}{row.detail} [{row.code}]")
+        if more := self.statuses[ERROR] - len(self.errors):
+            program.say(f"error: {more} more are in the results")
+        if withheld := self.withheld.total():
+            reasons = ", ".join(f"{count} {code}" for code, count in self.withheld.items())
+            program.say(f"No call for {withheld} of {self.names.total()} samples: {reasons}.")
+        if twins := [name for name, count in self.names.items() if count > 1]:
+            program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")
+        if self.errors:
+            raise SystemExit(Exit.INPUT)
+        if strict and withheld:
+            raise SystemExit(Exit.NO_CALL)

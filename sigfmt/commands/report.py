@@ -1,0 +1,42 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scorer.commands import data_options, program
+from scorer.commands import output as out
+from scorer.commands.tally import Tally
+from scorer.signature import load
+from sigfmt.reports.signature import signature_page
+
+
+@click.command()
+@program.signature_argument
+@click.argument("data", nargs=-1, type=program.PATH)
+@click.option("-o", "--output", type=program.PATH, help="The page. Default: stdout, in a pipe.")
+@data_options.scale
+@data_options.platform
+@data_options.covariates
+@data_options.column
+@program.digest_option
+def report(
+    signature_file: Path,
+    data: tuple[Path, ...],
+    output: Path | None,
+    expect_digest: str | None,
+    **options: Any,
+) -> None:
+    """Write one HTML page on a signature and, with DATA, on each sample's result.
+
+    \b
+    Example:
+      sigfmt report bcr_abl.sig.h5 examples/leukaemia/outside.tsv -o report.html
+    """
+    out.protect(output, [*data, options["covariates"]])
+    if output is None and sys.stdout.isatty():
+        raise click.UsageError("Name the page, as in -o report.html.")
+    signature, tally = load(signature_file, expect_digest=expect_digest), Tally()
+    batches = map(tally.count, signature.stream_files(data, **options)) if data else None
+    out.write_text(output, signature_page(signature, batches))
+    tally.finish()

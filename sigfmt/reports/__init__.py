@@ -1,0 +1,1 @@
+"""Self-contained HTML pages. Each module works out what its page shows, and a template shows it."""

@@ -1,0 +1,110 @@
+"""Two platforms on one page, with the figures of Altenbuchinger et al. (2017)."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from scorer.arrays import Floats
+from scorer.errors import InputError, some
+from scorer.identifiers import match_features
+from scorer.readers import FilePath
+from scorer.signature import Signature, load
+from sigfmt.comparison import Comparison
+from sigfmt.fingerprinting import spaced
+from sigfmt.pairs import correlation
+from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
+from sigfmt.reports.page import render
+
+SIDE = 150  # samples and features in a heatmap
+WORST_FEATURES = 10
+
+
+def comparison_report(comparison: Comparison, signature: Signature | FilePath | None = None) -> str:
+    """The HTML of a page on what `compare` found. A `signature` adds its scores on both tables."""
+    if signature is not None and not isinstance(signature, Signature):
+        signature = load(signature)
+    features, matches = comparison.feature_table(), comparison.matches
+    worst = np.argsort(features["correlation"], kind="stable")[:WORST_FEATURES]
+    before, after = comparison.second - comparison.first, comparison.differences.residuals
+    own = Axis.around("Correlation with its namesake", matches.own, matches.best)
+    best = replace(own, title="Correlation with its best match")
+    return render(
+        "comparison",
+        comparison=comparison,
+        maps=_heatmaps(comparison, before, after),
+        spread=_histograms(before, after),
+        errors=[float(np.sqrt(np.mean(part**2))) for part in (before, after)],
+        pairing=agreement_plot(own, best, matches.own, matches.best, matches.mismatched, ()),
+        worst=[[column[at] for column in features.values()] for at in worst],
+        scores=signature and _scores(comparison, signature),
+    )
+
+
+def _heatmaps(comparison: Comparison, before: Floats, after: Floats) -> dict[str, Any]:
+    centred = comparison.first - comparison.first.mean(axis=0)
+    rows = spaced(np.arange(len(centred)), SIDE)
+    columns = np.argsort(-centred.std(axis=0), kind="stable")[:SIDE]
+    # In the order of A's first principal component, so that its main pattern shows as blocks.
+    part = centred[np.ix_(rows, columns)]
+    by_sample, _, by_feature = np.linalg.svd(part - part.mean(axis=1)[:, None], full_matrices=False)
+    shown = np.ix_(rows[by_sample[:, 0].argsort()], columns[by_feature[0].argsort()])
+    first, before, after = centred[shown].T, before[shown].T, after[shown].T
+    before = before - np.median(before)  # else one colour would fill the map
+    reach, gap = (float(f"{np.quantile(np.abs(one), 0.95):.2g}") or 1.0 for one in (first, before))
+    return {
+        "samples": len(rows),
+        "features": len(columns),
+        "reach": reach,
+        "values": [heatmap(first + added, reach) for added in (0, before, after)],
+        "gap": gap,
+        "differences": [heatmap(one, gap) for one in (before, after)],
+    }
+
+
+def _histograms(before: Floats, after: Floats) -> Plot:
+    ends = [np.quantile(part, [0.005, 0.995]) for part in (before, after)]
+    x = Axis.around("B - A, in log2", *ends)
+    edges = np.linspace(x.low, x.high, 61)
+    shares = [100 * np.histogram(part, edges)[0] / part.size for part in (before, after)]
+    plot = Plot(x, Axis("% of values", 0, 1.05 * max(map(np.max, shares))))
+    for style, share in zip(("before", "after"), shares, strict=True):
+        plot.line(style, edges.repeat(2), np.pad(share.repeat(2), 1))
+    return plot
+
+
+def _scores(comparison: Comparison, signature: Signature) -> dict[str, Any]:
+    matches = match_features(signature.features, comparison.features, {})
+    found = [places[0] if how not in ("absent", "ambiguous") else -1 for how, places in matches]
+    if absent := [name for name, at in zip(signature.features, found, strict=True) if at < 0]:
+        raise InputError(
+            "missing_feature",
+            f"the signature weights {some(absent)}, which the tables do not both have; "
+            "give one that was trained with --features of both",
+        )
+    model, decision = (
+        replace(signature.pipeline.model, positions=np.array(found)),
+        signature.pipeline.decision,
+    )
+    first, second = model.scores(comparison.first), model.scores(comparison.second)
+    shift = (first - second).mean(axis=0)
+    changed = [
+        np.array(decision.decide(first)) != np.array(decision.decide(scores))
+        for scores in (second, second + shift)
+    ]
+    panels = []
+    for at, name in enumerate(model.score_names):
+        a, b = first[:, at], second[:, at]
+        x = Axis.around("Score on A", a, b, b + shift[at], decision.cutoffs)
+        y = replace(x, title="Score on B")
+        plots = [
+            agreement_plot(x, y, a, b + moved, differ, decision.cutoffs)
+            for moved, differ in zip((0, shift[at]), changed, strict=True)
+        ]
+        panels.append((name, float(correlation(a, b)), float(shift[at]), plots))
+    return {
+        "name": signature.manifest["about"]["name"],
+        "digest": signature.digest,
+        "changed": [int(differ.sum()) for differ in changed] if decision.calls else None,
+        "panels": panels,
+    }

@@ -1,0 +1,60 @@
+"""The part of a signature's page that shows scored samples."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scorer.errors import InputError
+from scorer.pipeline import Pipeline
+from scorer.results import OK, Result
+from scorer.scoring import Batch
+from sigfmt.reports.charts import Axis
+from sigfmt.reports.drivers import Drivers, Explainer
+
+MAX_SAMPLES = 10_000
+# The reasons under which the features still mean something. A failed assay has no drivers.
+EXPLAINED = (None, "filled", "wild_feature", "uncertain_gaps")
+
+
+class Card(NamedTuple):
+    result: Result
+    drivers: Drivers | None
+
+
+def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
+    explainer, cards, inputs = Explainer(pipeline), list[Card](), {}
+    for batch in batches:
+        if len(cards) + len(batch.results) > MAX_SAMPLES:
+            raise InputError(
+                "too_large",
+                f"a page shows at most {MAX_SAMPLES} samples; give fewer, or use `sigscore score`",
+                batch.file,
+            )
+        cards += [
+            Card(row, explainer.drivers(row, outputs) if row.code in EXPLAINED else None)
+            for row, outputs in zip(batch.results, batch.outputs, strict=True)
+        ]
+        if batch.file:
+            inputs[batch.file] = batch.results[0].input_digest
+        asserted = batch.results.asserted  # the same in all, and there is always one
+    axis = _score_axis(pipeline, [card.result for card in cards])
+    edges = axis.share([axis.low, *pipeline.decision.cutoffs, axis.high])
+    names = pipeline.decision.calls if pipeline.decision.rule == "cutoffs" else [""]
+    return {
+        "cards": cards,
+        "inputs": inputs,
+        "asserted": asserted,
+        "axis": axis,
+        "zones": list(zip(names, np.diff(edges).tolist(), strict=True)),
+    }
+
+
+def _score_axis(pipeline: Pipeline, rows: list[Result]) -> Axis:
+    """The same for all samples. A score with no call may be anywhere, and does not stretch it."""
+    usual: list[float] = []
+    if fingerprint := pipeline.fingerprint:
+        for mean, spread in zip(fingerprint.score_means, fingerprint.score_spreads, strict=True):
+            usual += [mean - 2 * spread, mean + 2 * spread]
+    scores = [score for row in rows if row.status == OK or not usual for score in row.scores]
+    return Axis.around("Score", usual, pipeline.decision.cutoffs, scores)

@@ -1,0 +1,131 @@
+"""A signature on one page, and with it any samples that it scored."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scorer.container.manifest import Json
+from scorer.errors import blame
+from scorer.readers import FilePath
+from scorer.scoring import Batch
+from scorer.signature import Signature, load
+from scorer.summary import facts
+from sigfmt.agreement import proportion
+from sigfmt.cohort import is_files
+from sigfmt.reports.charts import Axis, Plot
+from sigfmt.reports.page import render
+from sigfmt.reports.samples import scored
+
+WEIGHTS_SHOWN = 200
+
+STEPS = {
+    "aggregate": "Merges features into genes, by a stored map.",
+    "housekeeping": "Scales the sample so that its housekeeping genes reach a stored level.",
+    "log": "Takes log2.",
+    "mas5": "Removes the array's background, and gives each probe set its MAS5 signal.",
+    "probe_summary": "Gives each probe set the median of its probes, net of their stored effects.",
+    "quantile": "Gives each value the stored value of its rank.",
+    "rebase": "Brings the logarithms to base 2.",
+    "total": "Scales the sample to a stored total.",
+    "vsn": "Fits the sample to a stored reference, on a scale of even variance.",
+}
+METRICS = {
+    "auc": "Area under the ROC curve. Chance gives 0.5.",
+    "accuracy": "Share of samples whose likelier class is the right one, whatever the cut-offs.",
+    "balanced_accuracy": "Share classed rightly, averaged over the classes.",
+    "sensitivity": "Share classed rightly, of the class that a high score means.",
+    "specificity": "Share classed rightly, of the other class.",
+    "concordance": "Share of pairs whose earlier event has the higher score. Chance gives 0.5.",
+    "rmse": "Typical error of a score: the root of the mean squared error.",
+    "r_squared": "Share of the variance that the scores explain. Guessing the mean gives 0.",
+    "correlation": "Between this platform's scores and those that it was calibrated to.",
+    "agreement": "Share of samples with the same call as in what it was calibrated to.",
+}
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    interval: str
+    meaning: str
+
+
+def report(
+    signature: Signature | FilePath,
+    data: Any = None,
+    *,
+    features: Iterable[object] | None = None,
+    samples: Iterable[object] | None = None,
+    scale: str | None = None,
+    platform: str | None = None,
+    covariates: Any = None,
+    column: str | None = None,
+) -> str:
+    """The HTML of a page on a signature and, with `data`, on each sample's result.
+
+    `data` is files, a DataFrame, or a matrix with `features`. The rest is as for scoring.
+    """
+    signature = signature if isinstance(signature, Signature) else load(signature)
+    options: dict[str, Any] = {"scale": scale, "platform": platform, "covariates": covariates}
+    if data is None:
+        return signature_page(signature, None)
+    if is_files(data):
+        return signature_page(signature, signature.stream_files(data, column=column, **options))
+    batches = signature.stream(data, features=features, samples=samples, **options)
+    return signature_page(signature, batches)
+
+
+def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str:
+    manifest, pipeline = signature.manifest, signature.pipeline
+    with blame(f"the signature {manifest['about']['name']}"):
+        signature.self_test.run(pipeline)
+    weights = pipeline.model.weights
+    largest = np.argsort(-np.abs(weights).max(axis=0), kind="stable")[:WEIGHTS_SHOWN]
+    return render(
+        "signature",
+        digest=signature.digest,
+        manifest=manifest,
+        facts=facts(signature),
+        pipeline=pipeline,
+        steps=[(step.kind, STEPS.get(step.kind, "")) for step in pipeline.steps],
+        weights=[(signature.features[at], weights[:, at].tolist()) for at in largest],
+        heaviest=float(np.abs(weights).max()),
+        curve=_curve(signature, manifest["training"]),
+        figures=_figures(manifest, pipeline.model.classes),
+        results=None if batches is None else scored(pipeline, batches),
+    )
+
+
+def _curve(signature: Signature, training: Json | None) -> Plot | None:
+    if not training or not training["curve"] or len(signature.arrays[training["curve"]]) < 2:
+        return None
+    settings, losses, errors = signature.arrays[training["curve"]].T
+    name, chosen = next(iter(training["settings"].items()), ("setting", np.nan))
+    if name == "lambda" and settings.min() > 0 and chosen > 0:
+        name, settings, chosen = "log10 of lambda", np.log10(settings), np.log10(chosen)
+    band = np.concatenate([losses + errors, (losses - errors)[::-1]])
+    plot = Plot(Axis.around(name, settings), Axis.around("Held-out loss", band))
+    plot.line("band", np.concatenate([settings, settings[::-1]]), band)
+    plot.line("curve", settings, losses)
+    plot.upright(chosen)
+    return plot
+
+
+def _figures(manifest: Json, classes: tuple[str, ...]) -> list[Figure]:
+    """The stored performance, with an interval for each share whose denominator is known."""
+    training, calibration = manifest["training"], manifest["calibration"]
+    counts = dict.fromkeys(
+        ["accuracy", "agreement"], (calibration or training or {}).get("samples")
+    )
+    if training and not calibration and len(classes) == 2:
+        counts["specificity"], counts["sensitivity"] = map(training["class_sizes"].get, classes)
+    figures = []
+    for name, value in (manifest["performance"] or {}).get("metrics", {}).items():
+        interval = ""
+        if (count := counts.get(name)) and 0 <= value <= 1:
+            share = proportion(round(value * count), count)
+            interval = f"{share.low:.2f} to {share.high:.2f}"
+        title = name.upper() if name in ("auc", "rmse") else name.replace("_", " ").capitalize()
+        figures.append(Figure(title, value, interval, METRICS.get(name, "")))
+    return figures
