@@ -1,7 +1,5 @@
 """Carries a signature to another platform: the same weights, with a new offset and new input."""
 
-import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -25,8 +23,6 @@ from sigfmt.pairing import MIN_SAMPLES
 from sigfmt.selftest import make_self_test
 from sigfmt.stage import Stage
 from sigfmt.study import LabelOptions, read_facts
-
-log = logging.getLogger(__name__)
 
 
 def calibrate(
@@ -74,8 +70,7 @@ def calibrate(
     offered = len(cohort.raw)
 
     with one_blas_thread():
-        # A failed assay would pull the offset, and widen the fingerprint until anything passed.
-        cohort = _without(cohort, failed_assays(cohort.raw, cohort.input))
+        cohort = cohort.without(failed_assays(cohort.raw, cohort.input))
         normalised = cohort.protocol.fit(cohort.raw)
         shared = _shared_features(parent, normalised)
         model = moved(pipeline.model, shared.new[shared.old.searchsorted(pipeline.model.positions)])
@@ -84,7 +79,7 @@ def calibrate(
             values[:, shared.new]
         )
         usable = [at for at in range(len(values)) if at not in unusable]
-        cohort, values = _without(cohort, unusable), values[usable]
+        cohort, values = cohort.without(unusable), values[usable]
         raw = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
         fit = reference.fit(cohort.matched, raw, shared.of(values))
         model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
@@ -138,17 +133,6 @@ def _shared_features(parent: Signature, normalised: Stage) -> references.Shared:
         )
     old = np.flatnonzero(np.array(found) >= 0)
     return references.Shared(old, np.array(found)[old])
-
-
-def _without(cohort: Cohort, reasons: Mapping[int, str]) -> Cohort:
-    for at, reason in reasons.items():
-        log.warning("Left out %s: %s.", cohort.raw.names[at], reason)
-    kept = [at for at in range(len(cohort.raw)) if at not in reasons]
-    references.require_samples(len(kept), MIN_SAMPLES, "sound samples")
-    gaps = None if cohort.gaps is None else cohort.gaps[kept]
-    return replace(
-        cohort, raw=cohort.raw.subset(kept), matched=[cohort.matched[at] for at in kept], gaps=gaps
-    )
 
 
 def _incomplete(cohort: Cohort, normalised: Stage, model: Model) -> dict[int, str]:

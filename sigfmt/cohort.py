@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from sigfmt.filling import fill_gaps
 from sigfmt.layouts import read_layout
 from sigfmt.limits import LANE_LIMITS, require_usable
 from sigfmt.maps import read_aliases, read_map
-from sigfmt.pairing import pair_samples
+from sigfmt.pairing import MIN_SAMPLES, pair_samples
 from sigfmt.protocols import Protocol
 from sigfmt.stage import RawSample, Stage
 
@@ -64,6 +64,21 @@ class Cohort:
     matched: Sequence[str]  # for each sample, the wanted ID that it answers to
     gaps: Mask | None = None  # for a table: the samples x inputs that were filled
     aliases: Collection[tuple[str, str]] = ()  # (feature, another ID for it)
+
+    def without(self, reasons: Mapping[int, str]) -> Self:
+        """Leave out samples, by position, and say why."""
+        for at, reason in reasons.items():
+            log.warning("Left out %s: %s.", self.raw.names[at], reason)
+        kept = [at for at in range(len(self.raw)) if at not in reasons]
+        if len(kept) < MIN_SAMPLES:
+            raise InputError(
+                "too_few_samples",
+                f"only {len(kept)} samples are sound; give at least {MIN_SAMPLES}",
+            )
+        gaps = None if self.gaps is None else self.gaps[kept]
+        return replace(
+            self, raw=self.raw.subset(kept), matched=[self.matched[at] for at in kept], gaps=gaps
+        )
 
 
 def is_files(data: Any) -> bool:

@@ -83,10 +83,17 @@ def select(
     held_out = np.array([one.scores for one in candidates])[
         best[folds + 1] if len(best) > 1 else best[0], samples
     ]
-    least = _losses(learner, target, candidates[curve[:, 1].argmin()].scores[None], choosers[:1])[0]
-    gain, gain_error = curves.mean_and_error(
-        _null_losses(learner, target, shares, folds) - least, choosers[0]
-    )
+    null = _null_losses(learner, target, shares, folds)
+
+    def gain(scores: Floats) -> float:
+        losses = _losses(learner, target, scores[None], choosers[:1])[0]
+        mean, error = curves.mean_and_error(null - losses, choosers[0])
+        return float(mean) / max(float(error), 1e-300)
+
+    # The best of many candidates flatters itself. It counts only if choosing, as such, helps.
+    evidence = gain(candidates[curve[:, 1].argmin()].scores)
+    if len(best) > 1 and (honest := gain(held_out)) <= 0:
+        evidence = min(evidence, honest)
     offsets = tuple(chosen.offsets.tolist())
     return Selection(
         Model(
@@ -97,7 +104,7 @@ def select(
         loss=float(curve[best[0]][1]),
         loss_error=float(curve[best[0]][2]),
         held_out=held_out,
-        evidence=float(gain) / max(float(gain_error), 1e-300),
+        evidence=evidence,
         drift=0
         if chosen.drift is None
         else float(chosen.drift.mean() / max(chosen.scores.var(axis=0).mean(), 1e-300)),

@@ -60,11 +60,14 @@ def fit_checks(raw: Stage, scale: str, required: Indices, *, signed: bool) -> Ch
 
 
 def failed_assays(raw: Stage, source: Input) -> dict[int, str]:
-    """The samples that the cohort's own limits refuse, and why."""
+    """The samples that the cohort's own limits refuse, and why.
+
+    They would pull what is fitted, and widen the fingerprint until anything passed.
+    """
     everything = np.arange(len(source))
     checks = fit_checks(raw, source.scale, everything, signed=True)
     doubts = raw.each(lambda sample: checks.doubts(sample[None, :], source, everything))
-    return {at: doubt[0].code for at, doubt in enumerate(doubts) if doubt}
+    return {at: f"a failed assay ({doubt[0].code})" for at, doubt in enumerate(doubts) if doubt}
 
 
 def _lower_limit(amounts: Floats, share_of_median: float) -> float:

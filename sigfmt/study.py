@@ -1,6 +1,8 @@
 """A cohort joined with what is known of its samples."""
 
+import logging
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +11,20 @@ from typing import Any
 import numpy as np
 
 from scorer.arrays import Indices
-from scorer.errors import InputError, UsageError, blame
-from scorer.readers.labels import read_labels
+from scorer.errors import InputError, SigError, UsageError, blame
+from scorer.identifiers import loose
+from scorer.readers.labels import headings, read_labels
 from scorer.samples import Samples
 from sigfmt.clinical import ClinicalDesign, encode
 from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
 from sigfmt.folds import FOLDS, make_folds
+from sigfmt.limits import failed_assays
 from sigfmt.target import Target, interpret, is_finite_number, survival, weighted
 
+log = logging.getLogger(__name__)
+
 MIN_SAMPLES = 10
+_PATIENT = re.compile(r"\s*(patient|subject|donor|individual|participant)[ _.-]?(id|no)?\s*", re.I)
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,7 @@ def load_study(
     given = files_or_samples(data, options)
     known = read_facts(data, given, labels, meaning, options)
     cohort = gather(given, known, options, prefer_complete=prefer_complete)
+    cohort = cohort.without(failed_assays(cohort.raw, cohort.input))
     facts = {
         fact: [known[name][fact] for name in cohort.matched] for fact in known[cohort.matched[0]]
     }
@@ -116,8 +124,28 @@ def load_study(
             )
         target = _target(facts, meaning)
         columns = {name: facts[f"covariate {name}"] for name in meaning.covariates}
-        folds = make_folds(target, facts.get("folds", meaning.folds), seed, facts.get("groups"))
+        groups = facts.get("groups")
+        if groups is None and "folds" not in facts:
+            groups = _patients(labels, meaning, cohort.matched)
+        folds = make_folds(target, facts.get("folds", meaning.folds), seed, groups)
         return Study(cohort, target, encode(columns, len(folds)), folds)
+
+
+def _patients(labels: Any, meaning: LabelOptions, samples: Sequence[str]) -> list[str] | None:
+    """Each sample's patient, if the labels say so and some patient has several.
+
+    One patient on both sides of a fold would flatter the performance that the file claims.
+    """
+    for column in filter(_PATIENT.fullmatch, headings(labels, meaning.target)):
+        try:
+            known = read_labels(labels, column, meaning.id_column, None)
+        except SigError:  # it is the ID column itself, or empty
+            continue
+        patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(samples)]
+        if MIN_SAMPLES <= len(set(patients)) < len(patients):
+            log.info("Samples that share a value of %r share a fold.", column)
+            return patients
+    return None
 
 
 def _target(facts: dict[str, list[str]], meaning: LabelOptions) -> Target:

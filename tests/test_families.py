@@ -226,13 +226,15 @@ def test_groups_keep_a_patient_s_samples_from_vouching_for_each_other():
     labels = pd.DataFrame(
         {"y": np.arange(90) // 45, "patient": np.arange(90) // 3}, FRAME.index[:90]
     )
-    options = {"target": "y", "scale": "log2", "penalty": 0.02}
-    leaky, honest = (
-        sigfmt.train(frame.set_axis(labels.index), labels, groups=groups, **options).manifest[
-            "performance"
-        ]["metrics"]["auc"]
-        for groups in (None, "patient")
-    )
+
+    def auc(column, groups):
+        table = labels.rename(columns={"patient": column})
+        options = {"target": "y", "scale": "log2", "penalty": 0.02, "groups": groups}
+        signature = sigfmt.train(frame.set_axis(labels.index), table, **options)
+        return signature.manifest["performance"]["metrics"]["auc"]
+
+    leaky, honest = auc("ward", None), auc("ward", "ward")
+    assert auc("Patient ID", None) == honest
     assert leaky > 0.95 > 0.75 > honest
     folds = make_folds(Target("binomial", labels["y"].to_numpy(float)), 5, groups=labels["patient"])
     assert np.bincount(folds, labels["y"]).tolist() == [9] * 5

@@ -54,7 +54,7 @@ class _Messages(logging.Handler):
         super().__init__()
         self.terminal = sys.stderr.isatty()
         self.pause = 0.1 if self.terminal else 10.0
-        self.due = time.monotonic() + 1
+        self.due = time.monotonic() + (1 if self.terminal else 4)
         self.bar = ""
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -31,17 +31,15 @@ def read_labels(
         with blame(labels):
             return _by_sample(_read_file(Path(labels), target, id_column))
     if hasattr(labels, "columns"):
-        headings = list(map(str, labels.columns))
+        header = headings(labels, target)
         if (
             id_column is None
             and type(labels.index).__name__ == "RangeIndex"
-            and headings[0] != target
+            and header[0] != target
         ):
-            id_column = headings[0]  # as in a file
-        ids = (
-            labels.index if id_column is None else labels.iloc[:, find_column(headings, id_column)]
-        )
-        pairs = zip(ids, labels.iloc[:, find_column(headings, str(target))], strict=True)
+            id_column = header[0]  # as in a file
+        ids = labels.index if id_column is None else labels.iloc[:, find_column(header, id_column)]
+        pairs = zip(ids, labels.iloc[:, find_column(header, str(target))], strict=True)
     elif hasattr(labels, "items"):
         pairs = labels.items()
     elif names is not None and np.size(labels) == len(names):
@@ -49,6 +47,14 @@ def read_labels(
     else:
         raise UsageError("unmatched_labels", "give one label a sample, or a mapping by sample ID")
     return _by_sample((str(name), _text(label)) for name, label in pairs)
+
+
+def headings(labels: Any, target: str | None) -> list[str]:
+    """The columns of a table of labels, which has `target` among them."""
+    if not isinstance(labels, str | os.PathLike):
+        return list(map(str, getattr(labels, "columns", ())))
+    with open_bytes(Path(labels)) as stream:
+        return open_table(stream, loose(target or "")).header
 
 
 def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str, str]]:

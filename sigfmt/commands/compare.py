@@ -75,7 +75,7 @@ def _save(
         ["feature", *result.samples],
         *([name, *values] for name, values in adjusted),
     ]
-    for name in files:
+    for name in files if folder.is_dir() else ():
         out.protect(folder / f"{name}.tsv", inputs)
         # A folder of data often has a samples.tsv of its own.
         if (folder / f"{name}.tsv").exists() and not (folder / "adjusted.tsv").exists():

@@ -15,7 +15,7 @@ from sigfmt.reports.consistency import consistency_report
 @options.learning
 @options.data
 @click.option("--size", type=int, default=20, show_default=True, help="Samples in an internal set.")
-@click.option("--draws", type=int, default=200, show_default=True)
+@click.option("--draws", type=int, default=200, show_default=True, help="How often to draw one.")
 @options.report
 @program.format_option("text", "json")
 def consistency(report: Path | None, style: str, **arguments: Any) -> None:

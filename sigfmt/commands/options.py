@@ -93,7 +93,13 @@ event = click.option(
 learning = _together(
     labels(required=True),
     click.option("--family", type=one_of(FAMILIES), help="Default: follows from the target."),
-    click.option("--method", type=one_of(LEARNERS), default="zero-sum", show_default=True),
+    click.option(
+        "--method",
+        type=one_of(LEARNERS),
+        default="zero-sum",
+        show_default=True,
+        help="The learner.",
+    ),
     click.option("--seed", type=int, default=0, show_default=True, help="Decides what is random."),
 )
 
@@ -114,11 +120,11 @@ description = _together(
     click.option("--cutoffs", metavar="A,B", callback=numbers, help="Scores that part the zones."),
     click.option("--calls", metavar="X,Y,Z", callback=texts, help="The zones, from low to high."),
     click.option("--platform", metavar="NAME", help="Where the data was measured."),
-    click.option("--name", help="Default: the target."),
-    click.option("--intended-use", metavar="TEXT"),
+    click.option("--name", help="What to call the signature."),
+    click.option("--intended-use", metavar="TEXT", help="Which patients and question it is for."),
     click.option("--author", "authors", multiple=True, help="May be repeated."),
-    click.option("--citation", metavar="TEXT"),
-    click.option("--licence", metavar="TEXT"),
+    click.option("--citation", metavar="TEXT", help="What its users should cite."),
+    click.option("--licence", metavar="TEXT", help="The terms of its use."),
 )
 
 
@@ -139,4 +145,9 @@ def deliver(signature: Signature, output: Path, *, force: bool) -> None:
     write(signature, output, force=force)
     for line in ["", *summary(signature), ""]:
         say(line)
-    say(f"Wrote {output}. Next: sigscore score {shlex.quote(str(output))} NEW_DATA")
+    file = shlex.quote(str(output))
+    say(f"Wrote {output}. Next:")
+    say(f"  read it       sigfmt report {file} -o report.html")
+    say(f"  test it       sigfmt evaluate {file} NEW_DATA --labels FILE --target COLUMN")
+    say(f"  diagnose      sigscore score {file} NEW_DATA")
+    say("  other assay   sigfmt calibrate --help")

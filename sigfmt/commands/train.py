@@ -21,9 +21,25 @@ from sigfmt.protocols import FOR_TABLES
 )
 @click.option("--weights", metavar="COLUMN", help="How much each sample counts.")
 @click.option("--balance", is_flag=True, help="Give every class the same total weight.")
-@click.option("--folds", metavar="N|COLUMN", default="10", show_default=True)
-@click.option("--groups", metavar="COLUMN", help="Samples, such as a patient's, that share a fold.")
-@click.option("--rule", type=options.one_of(RULES), default="min", show_default=True)
+@click.option(
+    "--folds",
+    metavar="N|COLUMN",
+    default="10",
+    show_default=True,
+    help="How many, or each sample's own.",
+)
+@click.option(
+    "--groups",
+    metavar="COLUMN",
+    help="Samples that share a fold. Default: a column headed patient.",
+)
+@click.option(
+    "--rule",
+    type=options.one_of(RULES),
+    default="min",
+    show_default=True,
+    help="1se takes the smallest model that is about as good as the best.",
+)
 @click.option(
     "--alpha", type=float, default=1.0, show_default=True, help="From 0, ridge, to 1, lasso."
 )
