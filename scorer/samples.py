@@ -89,7 +89,8 @@ class Samples:
             return
         for start in range(0, max(count, 1), size):
             yield self.part(start, start + size, source)
-            report("Samples", min(start + size, count), count)
+            if count > size:
+                report("Samples", min(start + size, count), count)
 
 
 @dataclass(frozen=True)

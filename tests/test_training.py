@@ -224,3 +224,9 @@ def test_genes_with_few_counts_get_no_weight():
     counts["Gene299"] = np.where(labels["state"] == "ill", 6, 0)
     assert "Gene299" not in train(counts, labels, scale="counts").features
     assert "Gene299" in train(counts, labels, scale="counts", panel=counts.columns).features
+
+
+def test_a_failed_assay_has_no_say_in_the_signature():
+    frame, labels = made_up("counts")
+    frame.iloc[0] //= 500
+    assert train(frame, scale="counts").digest == train(frame[1:], labels, scale="counts").digest

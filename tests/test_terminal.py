@@ -1,0 +1,78 @@
+"""The programs as a shell runs them."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import click
+import pytest
+
+import scorer
+from sigfmt.commands import sigfmt as program
+from tests.helpers import EXAMPLE, read_frame, run, save
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and a pseudo-terminal")
+
+OUTSIDE = EXAMPLE / "outside.tsv"
+
+
+def start(*arguments, **streams):
+    return subprocess.Popen([sys.executable, "-m", "sigfmt", *arguments], text=True, **streams)
+
+
+def on_terminal(*arguments):
+    screen, terminal = os.openpty()
+    with start(*arguments, stdout=terminal, stderr=subprocess.DEVNULL) as process:
+        pass
+    os.write(terminal, b".")
+    os.close(terminal)
+    with os.fdopen(screen, "rb") as stream:
+        return process.returncode, stream.read1().decode()
+
+
+def test_a_terminal_gets_an_aligned_table(signature, signature_file, tmp_path):
+    frame = read_frame(OUTSIDE)[:3].set_axis(["a", "b\x1b[2J", "a longer name"])
+    frame.iloc[2] = 0
+    _, shown = on_terminal("score", signature_file, save(frame, tmp_path / "data.tsv"))
+    header, *rows = shown.splitlines()[:4]
+    assert not {"\t", "\x1b"} & set(shown)
+    for line, row in zip(rows, signature.score(frame), strict=True):
+        assert line[header.index("status") :].startswith(row.status)
+        assert line[: header.index("score") + 5].endswith(f"{row.score:.3f}")
+    assert shown.count(signature.digest) == 1
+    assert "constant_sample, as in a longer name: all values are equal" in shown
+
+
+def test_a_page_is_not_poured_onto_a_terminal(signature_file):
+    assert on_terminal("report", signature_file) == (2, ".")
+
+
+@pytest.mark.parametrize("command", ["score", "report"])
+def test_a_closed_pipe_ends_quietly(signature_file, command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with start(command, signature_file, OUTSIDE, stdout=writer, stderr=subprocess.PIPE) as process:
+        os.close(writer)
+        assert (process.communicate()[1], process.returncode) == ("", 141)
+
+
+def test_ctrl_c_ends_at_once_and_keeps_the_old_output(signature_file, tmp_path):
+    (output := tmp_path / "out.tsv").write_text("old")
+    os.mkfifo(slow := tmp_path / "slow")
+    arguments = ["score", signature_file, OUTSIDE, slow, "-o", output]
+    # Opening the pipe waits until a worker reads it. That worker then never ends.
+    with start(*arguments, stderr=subprocess.PIPE) as process, slow.open("w"):
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=30)[1], process.returncode) == ("Interrupted.\n", 130)
+    assert (output.read_text(), set(tmp_path.iterdir())) == ("old", {output, slow})
+
+
+def test_the_version_is_one_line():
+    assert run("--version").stdout == f"sigfmt {scorer.__version__}\n"
+
+
+@pytest.mark.parametrize("name", program.modules)
+def test_every_option_has_help(name):
+    options = program.get_command(None, name).params
+    assert not [one.name for one in options if isinstance(one, click.Option) and not one.help]
