@@ -8,7 +8,17 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT, Unavailable, machine
 
-SECTIONS = ["solver", "tables", "large_table", "arrays", "consistency", "transfer", "damage"]
+SECTIONS = [
+    "embedding",
+    "commands",
+    "solver",
+    "tables",
+    "large_table",
+    "arrays",
+    "consistency",
+    "transfer",
+    "damage",
+]
 PAGE = ROOT / "docs" / "figures.md"
 
 for section in sys.argv[1:] or SECTIONS:

@@ -165,7 +165,11 @@ def test_in_a_browser_text_from_files_stays_text_and_fits_a_phone(browser, tmp_p
 
 def test_compare_shows_what_a_new_offset_mends(tmp_path):
     frame, signature = made_up()[0], trained()
-    other = frame + np.random.default_rng(0).normal(0, 2, frame.shape[1]) + 6 * (frame.columns == 'Gene000')
+    other = (
+        frame
+        + np.random.default_rng(0).normal(0, 2, frame.shape[1])
+        + 6 * (frame.columns == "Gene000")
+    )
     before = signature.score(frame).score
     shift = float((other - frame)[list(signature.features)].iloc[0] @ signature.weights)
     changed = int(((before > 0) != (before + shift > 0)).sum())

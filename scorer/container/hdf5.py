@@ -10,7 +10,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5d, h5l, h5t, h5z
+from h5py import h5, h5d, h5l, h5t, h5z
 from numpy.typing import NDArray
 
 from scorer.container import DAMAGED, MAGIC, manifest
@@ -55,7 +55,7 @@ def read(path: Path) -> tuple[bytes, dict[str, NDArray[Any]]]:
 
 def _audit(file: h5py.File) -> dict[str, h5py.Dataset]:
     findings = Findings()
-    if len(file) != 3 or set(file) != {"manifest", "digest", "arrays"}:
+    if len(file) != 3 or _names(file) != ["arrays", "digest", "manifest"]:
         raise SignatureError(
             "not_a_signature", "a signature holds /manifest, /digest and /arrays, and nothing else"
         )
@@ -79,11 +79,18 @@ def _audit(file: h5py.File) -> dict[str, h5py.Dataset]:
     return datasets
 
 
+def _names(group: h5py.Group) -> list[str]:
+    # Asked for them in order, HDF5 1.14 can crash on a damaged list.
+    names: list[bytes] = []
+    group.id.links.iterate(names.append, order=h5.ITER_NATIVE)
+    return sorted(name.decode() for name in names)
+
+
 def _members(group: h5py.Group, findings: Findings) -> dict[str, Any]:
     if len(group) > MAX_ARRAYS:
         raise SignatureError("too_large", f"{group.name} has over {MAX_ARRAYS} members")
     members = {}
-    for name in group:
+    for name in _names(group):
         with findings.at(where := f"{group.name.rstrip('/')}/{name}"):
             if "/" in name or group.id.links.get_info(name.encode()).type != h5l.TYPE_HARD:
                 raise _forbidden("a soft or external link")
