@@ -2,11 +2,11 @@
 
 The demo's signature, with 24 weights and 508 features for its checks. Start-up is the median of 21
 runs of `sigscore score` on one sample, each beside a run of
-`python -c "import numpy, h5py, click, jsonschema"`; the array has its own signature, with RMA. In a
-running process, a call includes matching IDs, all checks, and reading the probabilities. R's `predict`
-checks nothing; it is timed on `cv.glmnet` at `lambda.min`, and on a fit with that one lambda. The
-100,000 samples are the outside patients with added noise. R reads them with `fread`, and takes a matrix
-product.
+`python -c "import numpy, h5py, click, jsonschema"`; the array has its own signature, with RMA.
+In a running process, a call on one sample includes matching IDs, all checks, and the probabilities.
+R's `predict` checks nothing; it is timed on `cv.glmnet` at `lambda.min`, and on a fit with that one
+lambda. The 100,000 samples are the outside patients with added noise, timed once. R reads them with
+`fread`, and takes a matrix product.
 """
 
 import sys
@@ -109,7 +109,8 @@ def many(scratch, signature, outside):
             if scored["score"].tolist() != alone[:count]:
                 raise RuntimeError("the scores differ from those of the samples alone")
             code = f"""setDTthreads(1); d <- fread('{scratch}/many.tsv');
-                w <- fread('{scratch}/w.csv', header=FALSE); fwrite(data.table({product} %*% w$V2))"""
+                w <- fread('{scratch}/w.csv', header=FALSE);
+                fwrite(data.table({product} %*% w$V2))"""
             rows.append(
                 (
                     f"{count:,} samples {layout}",

@@ -101,6 +101,7 @@ class Request:
     samples: Collection[str] = ()
     column: str | None = None
     scale: str | None = None
+    values: bool = True  # if not, a reader may give just the IDs
 
 
 def choose(options: Mapping[str, str | None], request: Request, what: str) -> str:

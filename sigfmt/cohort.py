@@ -20,7 +20,7 @@ from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match_features
 from scorer.inputs import Input, TableInput
 from scorer.parallel import in_parallel
-from scorer.readers import FilePath, as_paths, read_samples
+from scorer.readers import FilePath, as_paths, read_ids, read_samples
 from scorer.readers.names import sample_name
 from scorer.samples import Chip, Samples, as_samples
 from scorer.scales import LOG2_PER_UNIT, known_scale
@@ -106,7 +106,7 @@ def sample_ids(
     known = set(map(loose, features))
     ids: list[str] = []
     for part in in_parallel(
-        partial(read_samples, column=options.get("column"), scale=options.get("scale")),
+        partial(read_ids, column=options.get("column"), scale=options.get("scale")),
         data,
         "Reading files",
     ):

@@ -1,6 +1,7 @@
 """Compares two tables of the same samples, by the model of Altenbuchinger et al. (2017)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, some
 from scorer.identifiers import explain_mismatch, match
-from scorer.readers import as_paths, read_samples
+from scorer.readers import as_paths, read_ids
 from sigfmt import pairs
 from sigfmt.cohort import DataOptions, files_or_samples, gather, is_files, sample_ids
 from sigfmt.extra import one_blas_thread
@@ -42,6 +43,10 @@ class Comparison:
         odd = np.flatnonzero(self.matches.mismatched)
         return {self.samples[at]: self.samples[self.matches.partners[at]] for at in odd}
 
+    @cached_property
+    def _feature_correlations(self) -> Floats:
+        return pairs.correlation(self.first.T, self.adjusted.T)
+
     def sample_table(self) -> dict[str, list[Any]]:
         return {
             "sample": list(self.samples),
@@ -56,7 +61,7 @@ class Comparison:
         return {
             "feature": list(self.features),
             "effect": self.differences.feature_effects.tolist(),
-            "correlation": pairs.correlation(self.first.T, self.adjusted.T).tolist(),
+            "correlation": self._feature_correlations.tolist(),
             "residual_sd": self.differences.residuals.std(axis=0, ddof=1).tolist(),
         }
 
@@ -75,7 +80,7 @@ def compare(
     if second_scale in (None, scale):
         second_normalize = second_normalize or normalize
     given = files_or_samples(first, {})
-    if scale is None and not (isinstance(given, list) and read_samples(given[0]).scale):
+    if scale is None and not (isinstance(given, list) and read_ids(given[0]).scale):
         scale = "log2"
     ours = gather(
         given, sample_ids(given, (), {"scale": scale}), {"scale": scale, "normalize": normalize}
@@ -114,4 +119,4 @@ def counterpart(first: Stage, data: Any, options: DataOptions) -> tuple[Indices,
         mismatch = explain_mismatch(first.features, second.features)
         raise InputError("no_matching_features", f"the tables share no features: {mismatch}")
     rows = np.array([row_of[name] for name in cohort.matched])
-    return rows, columns, second.matrix()[:, [found[at][0] for at in columns]]
+    return rows, columns, second.matrix().take([found[at][0] for at in columns], axis=1)

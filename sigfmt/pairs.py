@@ -42,14 +42,18 @@ def differences(first: Floats, second: Floats) -> Differences:
 
 def unit_rows(values: Floats) -> Floats:
     """Centred and scaled, so that the product of two rows is their correlation."""
-    centred = values - values.mean(axis=-1, keepdims=True)
-    unit: Floats = centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-12)
-    return unit
+    centred: Floats = values - values.mean(axis=-1, keepdims=True)
+    centred /= np.maximum(np.sqrt(_dots(centred, centred)), 1e-12)[..., None]
+    return centred
 
 
 def correlation(first: Floats, second: Floats) -> Floats:
     """Along the last axis; 0 where either side is constant."""
-    products: Floats = (unit_rows(first) * unit_rows(second)).sum(axis=-1)
+    return _dots(unit_rows(first), unit_rows(second))
+
+
+def _dots(left: Floats, right: Floats) -> Floats:
+    products: Floats = np.einsum("...i,...i->...", left, right)
     return products
 
 
@@ -67,7 +71,7 @@ def best_matches(first: Floats, second: Floats) -> Matches:
     left, right = (unit_rows(table - table.mean(axis=0)) for table in (first, second))
     blocks = np.array_split(left, 1 + len(left) // 1000)
     partners = np.concatenate([(block @ right.T).argmax(axis=1) for block in blocks])
-    own, best = (left * right).sum(axis=1), (left * right[partners]).sum(axis=1)
+    own, best = _dots(left, right), _dots(left, right[partners])
     # Replicates and very similar patients match each other about as well as themselves.
     mismatched = (best > own + MISMATCH_MARGIN) & (first.shape[1] >= MIN_MATCHING_FEATURES)
     return Matches(own, best, partners, mismatched)

@@ -18,7 +18,12 @@ OUTSIDE = EXAMPLE / "outside.tsv"
 
 
 def start(*arguments, **streams):
-    return subprocess.Popen([sys.executable, "-m", "sigfmt", *arguments], text=True, **streams)
+    # A background job's children would inherit its deafness to Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([sys.executable, "-m", "sigfmt", *arguments], text=True, **streams)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def on_terminal(*arguments):

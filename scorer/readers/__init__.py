@@ -47,6 +47,11 @@ def read_blocks(path: Path, request: Request, *, digest: bool = False) -> Iterat
     return found.blocks(spool)
 
 
+def read_ids(path: Path, column: str | None = None, scale: str | None = None) -> Samples:
+    """All that `read_samples` gives but the values, which take most of the time."""
+    return _read(path, Request(column=column, scale=scale, values=False), digest=False)[0]
+
+
 def _read(path: Path, request: Request, *, digest: bool) -> tuple[Samples, Rows | None]:
     request = replace(request, column=request.column and request.column.casefold())
     checksum = hashlib.sha256() if digest else None

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from operator import itemgetter
 
 import numpy as np
 
@@ -36,6 +38,15 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_missing(cell)
 
 
+def picked(cells: list[str], columns: list[int]) -> str:
+    """Those cells, separated by tabs."""
+    chosen = itemgetter(0, *columns)(cells)[1:]
+    text = "\t".join(chosen)
+    if text.count("\t") < len(columns):
+        return text
+    return "\t".join(cell.replace("\t", " ") for cell in chosen)
+
+
 class NumberReader:
     """Reads the numbers of one file, in any number of blocks. `finish` has the last word."""
 
@@ -61,8 +72,20 @@ class NumberReader:
             self.hundreds = _HUNDREDS.search(row) is not None
         self.observed += 1
 
-    def read(self, rows: Sequence[tuple[int, str]]) -> tuple[Floats, list[tuple[int, int, str]]]:
-        """Rows x cells, and the row, column and text of each cell that is no number."""
+    def read(
+        self, rows: Sequence[tuple[int, str]], columns: list[int] | None = None
+    ) -> tuple[Floats, list[tuple[int, int, str]]]:
+        """Rows x cells, and the row, column and text of each cell that is no number.
+
+        Given `columns`, only those cells count.
+        """
+        if columns is not None:
+            # Unless a mark has yet to be judged, NumPy can pick the cells, and far faster.
+            marks, seen = "," if "." in self.decimal else ".,", self.observed > EVIDENCE_ROWS
+            if (seen or self.decimal) and not any(mark in row for mark in marks for _, row in rows):
+                with suppress(ValueError):
+                    return _parse([row or "nan" for _, row in rows], columns), []
+            rows = [(number, picked(row.split("\t"), columns)) for number, row in rows]
         for number, row in rows:
             self.observe(number, row)
         texts = [row.replace(",", ".") or "nan" for _, row in rows]
@@ -127,5 +150,5 @@ def _whole_numbers(rows: list[str]) -> Floats | None:
     return words.view("<i8").astype(np.float64).reshape(len(rows), -1)
 
 
-def _parse(rows: list[str]) -> Floats:
-    return np.loadtxt(rows, delimiter="\t", comments=None, ndmin=2)
+def _parse(rows: list[str], columns: list[int] | None = None) -> Floats:
+    return np.loadtxt(rows, delimiter="\t", comments=None, usecols=columns, ndmin=2)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from operator import itemgetter
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from scorer.errors import InputError
 from scorer.identifiers import SPREADSHEET_DATE, explain_mismatch, loose, stems
 from scorer.readers.delimited import Delimited, is_data, is_id_heading, split, table_lines
 from scorer.readers.dialects import Dialect
-from scorer.readers.numbers import NumberReader, is_value
+from scorer.readers.numbers import NumberReader, is_value, picked
 from scorer.readers.reshaping import shaped, without_annotations
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
@@ -60,8 +59,8 @@ def _read_values(
         )
         table, numbered = _with_ids(table, known)
         features_in_rows &= not numbered
-    columns = [at for at, name in enumerate(table.header) if at and name.strip()]
-    columns = [at for at in columns if not _is_summary(table.header[at])]
+    named = [at for at, name in enumerate(table.header) if at and name.strip()]
+    columns = [at for at in named if not _is_summary(table.header[at])]
     if features and not features_in_rows:
         columns = [at for at in columns if _is_wanted(table.header[at], known)] or columns[:20]
     else:
@@ -71,27 +70,33 @@ def _read_values(
     wanted_rows = known if features and features_in_rows else None
 
     numbers = NumberReader(table.saved_with)
+    table, opening_ids = _opened(table, columns, wanted_rows, numbers)
     ids: list[str] = []
-    opening_ids: list[str] = []
     spool = Spool(features_in_rows=features_in_rows)
     faults: dict[int, Reason] = {}
-    rows = _rows(table, columns, wanted_rows, numbers, opening_ids)
+    # A sample's row is kept whole, and its wanted cells are picked as they are parsed.
+    late = (
+        None if features_in_rows or named == columns else np.searchsorted(named, columns).tolist()
+    )
+    rows = _rows(table, named if late else columns, wanted_rows)
     for block in _blocks(row for row in rows if row[1].strip() or not features_in_rows):
-        values, strays = numbers.read([(number, text) for number, _, text in block])
+        first = len(ids)
+        ids += [name for _, name, _ in block]
+        if not request.values:
+            continue
+        values, strays = numbers.read([(number, text) for number, _, text in block], late)
         for row, column, cell in strays:
             number, name, _ = block[row]
-            sample = column if features_in_rows else len(ids) + row
+            sample = column if features_in_rows else first + row
             where = f"line {number} ({name:.40}), column {table.header[columns[column]]:.40}"
             detail = f"{where}: {cell!r:.40} is not a number; correct it, or write NA if missing"
             faults.setdefault(sample, Reason("not_a_number", detail))
-        ids += [name for _, name, _ in block]
         if dialect and dialect.zero_is_missing:
             values[values == 0] = np.nan
         spool.add(values)
-    numbers.finish()
+    if request.values:
+        numbers.finish()
 
-    if not opening_ids:
-        raise InputError("no_data", "there is a header but no data; check the export")
     if not ids:
         found = [*opening_ids[:2], *table.header[1:2], *opening_ids[2:], *table.header[2:20]]
         mismatch = explain_mismatch(list(features), found)
@@ -181,24 +186,38 @@ def _cut(line: str, separator: str) -> tuple[str, str]:
     return split(line, separator)[0], line
 
 
+def _opened(
+    table: Delimited, columns: list[int], wanted: set[str] | None, numbers: NumberReader
+) -> tuple[Delimited, list[str]]:
+    """Check the first rows, wanted or not, and give their IDs."""
+    opening, ids = list(islice(table.rows, OPENING_ROWS)), list[str]()
+    if not opening:
+        raise InputError("no_data", "there is a header but no data; check the export")
+    for number, line in opening:
+        cells = table.cells(number, line)
+        unwanted = wanted is not None and not _is_wanted(cells[0], wanted)
+        if not ids and unwanted and not any(is_value(cells[at]) for at in columns):
+            raise InputError(
+                "not_a_number",
+                f"line {number} holds no number; leave one header line above the values",
+            )
+        ids.append(cells[0])
+        numbers.observe(number, picked(cells, columns))
+    return replace(table, rows=chain(opening, table.rows)), ids
+
+
 def _rows(
-    table: Delimited,
-    columns: list[int],
-    wanted: set[str] | None,
-    numbers: NumberReader,
-    opening_ids: list[str],
+    table: Delimited, columns: list[int], wanted: set[str] | None
 ) -> Iterator[tuple[int, str, str]]:
     """The line number, ID and tab-separated cells of each wanted row. All rows must be whole."""
     separator, width = table.separator, len(table.header)
     unnamed = [at for at, name in enumerate(table.header) if at and not name.strip()]
-    pick = itemgetter(0, *columns)
     for number, line in table.rows:
         name, rest = _cut(line, separator)
-        opening = len(opening_ids) < OPENING_ROWS
         keep = wanted is None or _is_wanted(name, wanted)
         # Most rows are unwanted or wanted whole, and need not be split into cells.
         plain = '"' not in rest and line.count(separator) == width - 1
-        if plain and not keep and not opening:
+        if plain and not keep:
             continue
         if plain and len(columns) == width - 1 and (separator == "\t" or "\t" not in rest):
             text = rest.replace(separator, "\t")
@@ -208,17 +227,7 @@ def _rows(
                 raise InputError(
                     "no_header", f"line {number} has a value in a column with no name; name it"
                 )
-            text = "\t".join(chosen := pick(cells)[1:])
-            if text.count("\t") >= len(columns):
-                text = "\t".join(cell.replace("\t", " ") for cell in chosen)
-        if opening:
-            if not opening_ids and not any(map(is_value, text.split("\t"))) and not keep:
-                raise InputError(
-                    "not_a_number",
-                    f"line {number} holds no number; leave one header line above the values",
-                )
-            opening_ids.append(name)
-            numbers.observe(number, text)
+            text = picked(cells, columns)
         if keep and not _is_summary(name):
             yield number, name, text
 

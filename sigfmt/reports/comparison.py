@@ -63,7 +63,7 @@ def _heatmaps(comparison: Comparison, before: Floats, after: Floats) -> dict[str
 
 
 def _histograms(before: Floats, after: Floats) -> Plot:
-    ends = [np.quantile(part, [0.005, 0.995]) for part in (before, after)]
+    ends = [np.quantile(part[:: 1 + len(part) // SIDE], [0.005, 0.995]) for part in (before, after)]
     x = Axis.around("B - A, in log2", *ends)
     edges = np.linspace(x.low, x.high, 61)
     shares = [100 * np.histogram(part, edges)[0] / part.size for part in (before, after)]
