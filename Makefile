@@ -12,7 +12,7 @@ demo: .venv/has-train
 	$(BIN)/sigfmt report bcr_abl.sig.h5 $(EXAMPLE)/outside.tsv -o report.html
 
 test: .venv/has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

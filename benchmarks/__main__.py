@@ -17,6 +17,7 @@ SECTIONS = [
     "arrays",
     "consistency",
     "transfer",
+    "no_signal",
     "damage",
 ]
 PAGE = ROOT / "docs" / "figures.md"

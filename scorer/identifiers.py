@@ -56,6 +56,12 @@ def match_features(
     return _match(wanted, found, ways)
 
 
+def first_places(wanted: Sequence[str], found: Sequence[str]) -> list[int]:
+    """Where each wanted feature is among the found ones, or -1 if it is absent or ambiguous."""
+    matches = match_features(wanted, found, {})
+    return [-1 if how in ("absent", "ambiguous") else places[0] for how, places in matches]
+
+
 def _members(identifier: str) -> list[str]:
     return [";".join(sorted(stems(identifier)))]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorer.container.findings import Findings
-from scorer.identifiers import match_features
+from scorer.identifiers import first_places
 from scorer.signature import Signature
 
 
@@ -12,8 +12,7 @@ def check_lineage(child: Signature, parent: Signature, findings: Findings) -> No
         message = f"it names {named or 'no parent'}, but the given parent is {parent.digest}"
         findings.add("parent_mismatch", "/manifest/parent", message)
     own, theirs = child.pipeline.model, parent.pipeline.model
-    matches = match_features(parent.features, child.features, {})
-    order = [places[0] for how, places in matches if how not in ("absent", "ambiguous")]
+    order = [at for at in first_places(parent.features, child.features) if at >= 0]
     same = {
         "model/weights": len(order) == len(child.features)
         and np.array_equal(own.weights[:, order], theirs.weights),

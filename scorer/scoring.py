@@ -16,8 +16,9 @@ from scorer.identifiers import loose
 from scorer.parallel import in_parallel
 from scorer.pipeline import Pipeline
 from scorer.readers import read_blocks
+from scorer.readers.request import Request
 from scorer.results import ERROR, Result, Results
-from scorer.samples import Request, Samples
+from scorer.samples import Samples
 
 
 class Batch(NamedTuple):

@@ -21,8 +21,9 @@ from scorer.inputs import TableInput
 from scorer.parallel import in_parallel
 from scorer.pipeline import Pipeline
 from scorer.readers import FilePath, as_paths, read_blocks
+from scorer.readers.memory import as_samples
 from scorer.results import Results
-from scorer.samples import Samples, as_samples
+from scorer.samples import Samples
 from scorer.scoring import Batch, Scoring, request_for
 from scorer.selftest import SelfTest
 

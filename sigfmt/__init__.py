@@ -12,8 +12,6 @@ from scorer.version import __version__
 
 if TYPE_CHECKING:
     from sigfmt.assembly import About
-    from sigfmt.calibration import calibrate
-    from sigfmt.comparison import Comparison, compare
     from sigfmt.estimators import ZeroSumClassifier, ZeroSumCox, ZeroSumRegressor
     from sigfmt.evaluation import Evaluation, evaluate
     from sigfmt.experiment import Consistency, consistency
@@ -23,14 +21,16 @@ if TYPE_CHECKING:
     from sigfmt.reports.consistency import consistency_report
     from sigfmt.reports.signature import report
     from sigfmt.training import train
+    from sigfmt.transfer.calibration import calibrate
+    from sigfmt.transfer.comparison import Comparison, compare
     from sigfmt.writer import write
 else:
     __getattr__ = on_demand(
         __name__,
         {
             "assembly": "About",
-            "calibration": "calibrate",
-            "comparison": "Comparison compare",
+            "transfer.calibration": "calibrate",
+            "transfer.comparison": "Comparison compare",
             "estimators": "ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
             "evaluation": "Evaluation evaluate",
             "experiment": "Consistency consistency",

@@ -4,14 +4,13 @@ The fixed order makes the signature independent of how the files were arranged.
 """
 
 import logging
-import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypedDict
+from typing import Self
 
 import numpy as np
 
@@ -20,40 +19,23 @@ from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match_features
 from scorer.inputs import Input, TableInput
 from scorer.parallel import in_parallel
-from scorer.readers import FilePath, as_paths, read_ids, read_samples
+from scorer.readers import as_paths, read_samples
 from scorer.readers.names import sample_name
-from scorer.samples import Chip, Samples, as_samples
+from scorer.samples import Chip, Samples
 from scorer.scales import LOG2_PER_UNIT, known_scale
 from sigfmt import protocols
 from sigfmt.filling import fill_gaps
 from sigfmt.layouts import read_layout
 from sigfmt.limits import LANE_LIMITS, require_usable
 from sigfmt.maps import read_aliases, read_map
-from sigfmt.pairing import MIN_SAMPLES, pair_samples
 from sigfmt.protocols import Protocol
+from sigfmt.sample_matching import MIN_SAMPLES, pair_samples
+from sigfmt.sources import DataOptions
 from sigfmt.stage import RawSample, Stage
 
 log = logging.getLogger(__name__)
 
 _NCOUNTER_CONTROL = re.compile(r"(POS|NEG)_[A-H](\s*\([\d.]+\))?", re.I)
-
-
-class DataOptions(TypedDict, total=False):
-    """How to read and normalise a cohort. Apart from the first two, these are command options."""
-
-    features: Iterable[object] | None  # the IDs of a matrix's columns
-    samples: Iterable[object] | None  # and of its rows
-    scale: str | None
-    normalize: str | None
-    layout: FilePath | Sequence[FilePath] | None
-    pseudocount: float | None
-    duplicates: str | None
-    column: str | None
-    aliases: FilePath | Mapping[str, str] | None
-    housekeeping: Sequence[str] | None
-    gene_map: FilePath | Mapping[str, str] | None
-    map_column: str | None
-    map_rule: str | None
 
 
 @dataclass(frozen=True)
@@ -79,40 +61,6 @@ class Cohort:
         return replace(
             self, raw=self.raw.subset(kept), matched=[self.matched[at] for at in kept], gaps=gaps
         )
-
-
-def is_files(data: Any) -> bool:
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    return isinstance(first, str | os.PathLike)
-
-
-def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
-    if unknown := options.keys() - DataOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    if isinstance(data, Samples):
-        return data
-    if is_files(data):
-        return as_paths(data)
-    samples = as_samples(data, options.get("features"), options.get("samples"))
-    return samples.part(0, len(samples.names))
-
-
-def sample_ids(
-    data: Samples | list[Path], features: Collection[str], options: DataOptions
-) -> list[str]:
-    """The IDs of all samples. Known `features` show which way round a table is."""
-    if isinstance(data, Samples):
-        return list(data.names)
-    known = set(map(loose, features))
-    ids: list[str] = []
-    for part in in_parallel(
-        partial(read_ids, column=options.get("column"), scale=options.get("scale")),
-        data,
-        "Reading files",
-    ):
-        hits = [len(known.intersection(map(loose, side))) for side in (part.names, part.features)]
-        ids += part.features if hits[0] > hits[1] and part.scale is None else part.names
-    return list(dict.fromkeys(ids))
 
 
 def gather(

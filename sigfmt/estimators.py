@@ -17,9 +17,9 @@ from scorer.errors import UsageError
 from scorer.model import Model
 from scorer.signature import Signature
 from sigfmt import survival
-from sigfmt.adoption import Weights, adopt, column_names
 from sigfmt.assembly import Origin
 from sigfmt.folds import FOLDS
+from sigfmt.given_weights import Weights, adopt, column_names
 from sigfmt.path import array_target, zero_sum_path
 from sigfmt.solver.losses import LOSSES
 from sigfmt.target import weighted

@@ -13,15 +13,17 @@ from scorer.results import OK, Result
 from scorer.samples import Samples
 from scorer.signature import Signature, load
 from sigfmt.agreement import Estimate, proportion
-from sigfmt.cohort import files_or_samples
 from sigfmt.metrics import metrics
-from sigfmt.pairing import pair_samples
+from sigfmt.sample_matching import pair_samples
+from sigfmt.sources import files_or_samples
 from sigfmt.study import LabelOptions, label_source, read_facts
 from sigfmt.target import Target, class_positions, is_finite_number, survival
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """How a signature fared on labelled samples."""
+
     signature: str
     samples: int  # those with a label
     withheld: dict[str, int]  # no-calls and errors, by code
@@ -42,7 +44,7 @@ def evaluate(
     scale: str | None = None,
     platform: str | None = None,
 ) -> Evaluation:
-    """Data is files or a DataFrame. A signature's covariates are read from `labels`."""
+    """Score labelled files or a DataFrame, and judge the calls. Covariates are in `labels`."""
     signature = signature if isinstance(signature, Signature) else load(signature)
     model, given = signature.pipeline.model, files_or_samples(data, {})
     if (model.link == "log_hazard") != (event is not None):

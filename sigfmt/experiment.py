@@ -16,11 +16,11 @@ from scorer.errors import UsageError
 from scorer.parallel import in_parallel
 from scorer.steps import apply_steps
 from sigfmt.agreement import Agreement, Estimate, agreement, paired_gain
-from sigfmt.cohort import DataOptions
 from sigfmt.crossvalidation import Tuning, select
 from sigfmt.extra import one_blas_thread
 from sigfmt.folds import FOLDS, checked_seed, stratified_folds
 from sigfmt.learners import learner_for
+from sigfmt.sources import DataOptions
 from sigfmt.study import LabelOptions, load_study
 from sigfmt.target import Target
 from sigfmt.zones import zones
@@ -30,6 +30,8 @@ MIN_CLASS_SIZE = 2  # in an internal set, so that every fold has every class
 
 @dataclass(frozen=True)
 class Consistency:
+    """How often an outside sample got the study's diagnosis."""
+
     protocol: str
     method: str
     size: int

@@ -9,7 +9,7 @@ from scorer.arrays import Floats, Indices
 from scorer.fingerprint import Fingerprint, Profile
 from scorer.model import Decision, Model
 from scorer.scrutiny import Scrutiny
-from sigfmt.pairing import MIN_SAMPLES
+from sigfmt.sample_matching import MIN_SAMPLES
 
 # A few weighted features cannot show another platform or a failed assay. These others can.
 WITNESSES = 500

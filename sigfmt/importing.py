@@ -20,8 +20,8 @@ from scorer.readers.delimited import open_lines, table_lines
 from scorer.readers.numbers import is_number
 from scorer.readers.streams import open_bytes
 from scorer.signature import Signature
-from sigfmt.adoption import Weights, adopt, column_names
 from sigfmt.assembly import Origin
+from sigfmt.given_weights import Weights, adopt, column_names
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,10 @@ from scorer.identifiers import loose
 from scorer.readers.labels import headings, read_labels
 from scorer.samples import Samples
 from sigfmt.clinical import ClinicalDesign, encode
-from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
+from sigfmt.cohort import Cohort, gather
 from sigfmt.folds import FOLDS, make_folds
 from sigfmt.limits import failed_assays
+from sigfmt.sources import DataOptions, files_or_samples
 from sigfmt.target import Target, interpret, is_finite_number, survival, weighted
 
 log = logging.getLogger(__name__)

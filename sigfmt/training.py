@@ -16,20 +16,20 @@ from scorer.signature import Signature
 from scorer.version import __version__
 from sigfmt import survival
 from sigfmt.assembly import About, Performance, Platform, Training, assemble
-from sigfmt.cohort import DataOptions
 from sigfmt.crossvalidation import Tuning
+from sigfmt.eligibility import offered_features, paired_residuals
 from sigfmt.extra import one_blas_thread
 from sigfmt.fingerprinting import fresh_fingerprint
 from sigfmt.folds import FOLDS, checked_seed
 from sigfmt.freezing import freeze
 from sigfmt.learners import learner_for, penalised
 from sigfmt.learners.base import Learner
-from sigfmt.learning import Plan, learn
 from sigfmt.maps import read_factors
 from sigfmt.metrics import metrics
-from sigfmt.offering import offered_features, paired_residuals
 from sigfmt.penalties import elastic_net
+from sigfmt.plans import Plan, learn
 from sigfmt.selftest import make_self_test
+from sigfmt.sources import DataOptions
 from sigfmt.study import LabelOptions, Study, load_study
 from sigfmt.target import Target
 from sigfmt.zones import zones

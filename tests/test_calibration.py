@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 import scorer
 import sigfmt
-from sigfmt import offsets
+from sigfmt.transfer import offsets
 from tests.helpers import codes, made_up, read_frame, run, save, shared, trained
 
 OLD, LABELS = made_up(samples=200, seed=21)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
+from scorer.readers.request import Request
 from scorer.readers.streams import Stream, open_bytes
-from scorer.samples import Request, Rows, Samples
+from scorer.samples import Rows, Samples
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from scorer.errors import InputError, SigError
 from scorer.identifiers import stems
+from scorer.readers.request import Request, choose
 from scorer.readers.spool import VALUES_IN_MEMORY, Spool
 from scorer.readers.streams import Stream
-from scorer.samples import Request, Samples, choose
+from scorer.samples import Samples
 
 MAX_WORKBOOK = 2**28
 

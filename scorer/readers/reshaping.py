@@ -10,8 +10,8 @@ from scorer.errors import InputError, some
 from scorer.readers.delimited import Delimited, Line, open_lines, split
 from scorer.readers.dialects import ANNOTATIONS, DIALECTS, Dialect
 from scorer.readers.numbers import NumberReader, is_missing, is_number
+from scorer.readers.request import Request, choose
 from scorer.readers.wrappings import heading
-from scorer.samples import Request, choose
 
 log = logging.getLogger(__name__)
 

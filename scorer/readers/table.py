@@ -13,11 +13,12 @@ from scorer.identifiers import SPREADSHEET_DATE, explain_mismatch, loose, stems
 from scorer.readers.delimited import Delimited, is_data, is_id_heading, split, table_lines
 from scorer.readers.dialects import Dialect
 from scorer.readers.numbers import NumberReader, is_value, picked
+from scorer.readers.request import Request
 from scorer.readers.reshaping import shaped, without_annotations
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
 from scorer.readers.wrappings import unwrapped
-from scorer.samples import Reason, Request, Samples
+from scorer.samples import Reason, Samples
 
 log = logging.getLogger(__name__)
 

@@ -32,6 +32,10 @@ def places_of(sizes: Indices, groups: Indices) -> Indices:
     return np.flatnonzero(chosen.repeat(sizes))
 
 
+def any_in_groups(marked: Mask, sizes: Indices) -> Mask:
+    return np.logical_or.reduceat(marked, sizes.cumsum() - sizes)
+
+
 def median(values: Floats) -> Floats:
     """Along the last axis. For short rows a sort is several times faster than `np.median`."""
     ordered = np.array(values, order="C")
@@ -65,7 +69,7 @@ class GroupStep(Step):
         return np.flatnonzero(np.bincount(self.members[places_of(self.sizes, outputs)]))
 
     def carries(self, marked: Mask) -> Mask:
-        return np.logical_or.reduceat(marked[self.members], self.sizes.cumsum() - self.sizes)
+        return any_in_groups(marked[self.members], self.sizes)
 
     def only(self, outputs: Indices) -> Self:
         members = self.members[places_of(self.sizes, outputs)]

@@ -10,7 +10,7 @@ from scorer.arrays import Floats, Indices, Mask
 from scorer.container.manifest import Json
 from scorer.container.store import ArrayStore
 from scorer.steps.base import WholeSampleStep
-from scorer.steps.groups import by_size, median, read_sizes
+from scorer.steps.groups import any_in_groups, by_size, median, read_sizes
 
 ZONES = 4  # along each side
 TAIL = 0.02  # of a zone, for its background; and of each end, for the trimmed mean
@@ -64,7 +64,7 @@ class Mas5(WholeSampleStep):
 
     def carries(self, marked: Mask) -> Mask:
         either = marked[self.matches] | marked[self.mismatches]
-        return np.logical_or.reduceat(either, self.sizes.cumsum() - self.sizes)[self.keep]
+        return any_in_groups(either, self.sizes)[self.keep]
 
     def apply(self, values: Floats) -> Floats:
         return np.array([self._signals(self._corrected(sample))[self.keep] for sample in values])

@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 from scorer.commands import program
-from sigfmt import calibration, writer
+from sigfmt import writer
 from sigfmt.commands import options
+from sigfmt.transfer import calibration
 
 
 @click.command()

@@ -7,8 +7,8 @@ import numpy as np
 from scorer.arrays import Floats
 from scorer.errors import UsageError
 from sigfmt.learners.base import Candidate, linear_candidate
-from sigfmt.pairs import correlation
 from sigfmt.target import Target
+from sigfmt.transfer.pairs import correlation
 
 MAX_FEATURES = 50
 

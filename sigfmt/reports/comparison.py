@@ -7,14 +7,14 @@ import numpy as np
 
 from scorer.arrays import Floats
 from scorer.errors import InputError, some
-from scorer.identifiers import match_features
+from scorer.identifiers import first_places
 from scorer.readers import FilePath
 from scorer.signature import Signature, load
-from sigfmt.comparison import Comparison
 from sigfmt.fingerprinting import spaced
-from sigfmt.pairs import correlation
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
 from sigfmt.reports.page import render
+from sigfmt.transfer.comparison import Comparison
+from sigfmt.transfer.pairs import correlation
 
 SIDE = 150  # samples and features in a heatmap
 WORST_FEATURES = 10
@@ -74,8 +74,7 @@ def _histograms(before: Floats, after: Floats) -> Plot:
 
 
 def _scores(comparison: Comparison, signature: Signature) -> dict[str, Any]:
-    matches = match_features(signature.features, comparison.features, {})
-    found = [places[0] if how not in ("absent", "ambiguous") else -1 for how, places in matches]
+    found = first_places(signature.features, comparison.features)
     if absent := [name for name, at in zip(signature.features, found, strict=True) if at < 0]:
         raise InputError(
             "missing_feature",

@@ -1,5 +1,6 @@
 """A signature on one page, and with it any samples that it scored."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -10,26 +11,16 @@ from scorer.errors import blame
 from scorer.readers import FilePath
 from scorer.scoring import Batch
 from scorer.signature import Signature, load
+from scorer.steps import Step
 from scorer.summary import facts
 from sigfmt.agreement import proportion
-from sigfmt.cohort import is_files
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
 from sigfmt.reports.samples import scored
+from sigfmt.sources import is_files
 
 WEIGHTS_SHOWN = 200
 
-STEPS = {
-    "aggregate": "Merges features into genes, by a stored map.",
-    "housekeeping": "Scales the sample so that its housekeeping genes reach a stored level.",
-    "log": "Takes log2.",
-    "mas5": "Removes the array's background, and gives each probe set its MAS5 signal.",
-    "probe_summary": "Gives each probe set the median of its probes, net of their stored effects.",
-    "quantile": "Gives each value the stored value of its rank.",
-    "rebase": "Brings the logarithms to base 2.",
-    "total": "Scales the sample to a stored total.",
-    "vsn": "Fits the sample to a stored reference, on a scale of even variance.",
-}
 METRICS = {
     "auc": "Area under the ROC curve. Chance gives 0.5.",
     "accuracy": "Share of samples whose likelier class is the right one, whatever the cut-offs.",
@@ -88,13 +79,17 @@ def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str
         manifest=manifest,
         facts=facts(signature),
         pipeline=pipeline,
-        steps=[(step.kind, STEPS.get(step.kind, "")) for step in pipeline.steps],
+        steps=[(step.kind, _meaning(step)) for step in pipeline.steps],
         weights=[(signature.features[at], weights[:, at].tolist()) for at in largest],
         heaviest=float(np.abs(weights).max()),
         curve=_curve(signature, manifest["training"]),
         figures=_figures(manifest, pipeline.model.classes),
         results=None if batches is None else scored(pipeline, batches),
     )
+
+
+def _meaning(step: Step) -> str:
+    return (sys.modules[type(step).__module__].__doc__ or "").partition("\n")[0]
 
 
 def _curve(signature: Signature, training: Json | None) -> Plot | None:

@@ -8,21 +8,23 @@ import numpy as np
 from scorer.arrays import Floats
 from scorer.errors import InputError, UsageError, some
 from scorer.fingerprint import Fingerprint
-from scorer.identifiers import explain_mismatch, match_features
+from scorer.identifiers import explain_mismatch, first_places
 from scorer.model import Model
 from scorer.readers import FilePath
 from scorer.signature import Signature, load
 from scorer.steps import carried
-from sigfmt import fingerprinting, references
+from sigfmt import fingerprinting
 from sigfmt.assembly import About, Calibration, Origin, Performance, Platform, Training, assemble
-from sigfmt.cohort import Cohort, DataOptions, files_or_samples, gather
+from sigfmt.cohort import Cohort, gather
 from sigfmt.extra import one_blas_thread
 from sigfmt.freezing import freeze, moved
 from sigfmt.limits import failed_assays
-from sigfmt.pairing import MIN_SAMPLES
+from sigfmt.sample_matching import MIN_SAMPLES
 from sigfmt.selftest import make_self_test
+from sigfmt.sources import DataOptions, files_or_samples
 from sigfmt.stage import Stage
 from sigfmt.study import LabelOptions, read_facts
+from sigfmt.transfer import references
 
 
 def calibrate(
@@ -117,10 +119,7 @@ def calibrate(
 
 def _shared_features(parent: Signature, normalised: Stage) -> references.Shared:
     features = parent.pipeline.features
-    found = [
-        places[0] if how not in ("absent", "ambiguous") else -1
-        for how, places in match_features(features, normalised.features, {})
-    ]
+    found = first_places(features, normalised.features)
     absent = [features[at] for at in parent.pipeline.model.positions if found[at] < 0]
     if max(found) < 0:
         mismatch = explain_mismatch(features, normalised.features)

@@ -17,11 +17,12 @@ from scorer.scales import LOG2_PER_UNIT, known_scale
 from scorer.signature import Signature
 from sigfmt import fingerprinting, protocols
 from sigfmt.assembly import About, Origin, Platform, assemble
-from sigfmt.cohort import DataOptions, files_or_samples, gather, sample_ids
+from sigfmt.cohort import gather
 from sigfmt.extra import one_blas_thread
 from sigfmt.freezing import freeze, moved
 from sigfmt.limits import LANE_LIMITS, possible_range
 from sigfmt.selftest import make_self_test
+from sigfmt.sources import DataOptions, files_or_samples, sample_ids
 from sigfmt.stage import RawSample, Stage
 from sigfmt.zones import zones
 

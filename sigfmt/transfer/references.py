@@ -18,13 +18,13 @@ from scorer.results import ERROR
 from scorer.samples import Reason, Samples
 from scorer.scoring import request_for
 from scorer.signature import Signature
-from sigfmt import offsets
-from sigfmt.cohort import DataOptions, files_or_samples, sample_ids
 from sigfmt.metrics import metrics
-from sigfmt.offsets import Line
-from sigfmt.pairing import MIN_SAMPLES
-from sigfmt.pairs import correlation, sound_pairs
+from sigfmt.sample_matching import MIN_SAMPLES
+from sigfmt.sources import DataOptions, files_or_samples, sample_ids
 from sigfmt.target import Target, class_positions, is_finite_number, survival
+from sigfmt.transfer import offsets
+from sigfmt.transfer.offsets import Line
+from sigfmt.transfer.pairs import correlation, sound_pairs
 
 log = logging.getLogger(__name__)
 

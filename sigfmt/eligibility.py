@@ -11,14 +11,14 @@ from scorer.arrays import Floats, Indices
 from scorer.errors import UsageError
 from scorer.identifiers import loose
 from scorer.readers import FilePath
-from sigfmt import pairs
-from sigfmt.cohort import DataOptions
-from sigfmt.comparison import counterpart
 from sigfmt.filling import PLENTY
-from sigfmt.learning import Residuals
 from sigfmt.maps import read_panel
+from sigfmt.plans import Residuals
+from sigfmt.sources import DataOptions
 from sigfmt.stage import Stage
 from sigfmt.study import Study
+from sigfmt.transfer import pairs
+from sigfmt.transfer.comparison import counterpart
 
 log = logging.getLogger(__name__)
 

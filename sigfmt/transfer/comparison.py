@@ -10,10 +10,11 @@ from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, some
 from scorer.identifiers import explain_mismatch, match
 from scorer.readers import as_paths, read_ids
-from sigfmt import pairs
-from sigfmt.cohort import DataOptions, files_or_samples, gather, is_files, sample_ids
+from sigfmt.cohort import gather
 from sigfmt.extra import one_blas_thread
+from sigfmt.sources import DataOptions, files_or_samples, is_files, sample_ids
 from sigfmt.stage import Stage
+from sigfmt.transfer import pairs
 
 
 @dataclass(frozen=True)
