@@ -1,6 +1,5 @@
 """Clinical facts, such as age, that a signature adds to its scores."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +10,7 @@ from scorer.arrays import Floats
 from scorer.container.manifest import Json
 from scorer.container.store import require
 from scorer.errors import UsageError, some
-from scorer.readers.labels import label_key, listed_key, read_labels, sample_key
+from scorer.readers.labels import LabelFile, label_key, listed_key, opened, read_labels, sample_key
 from scorer.readers.numbers import is_number
 from scorer.samples import Reason
 
@@ -74,7 +73,8 @@ def clinical_table(
                 "wrong_covariates", f"of covariates, the signature {wants} --covariates"
             )
         return lambda _: {}
-    tabular = isinstance(source, str | os.PathLike) or hasattr(source, "columns")
+    source = opened(source)
+    tabular = isinstance(source, LabelFile) or hasattr(source, "columns")
     columns = [
         read_labels(source if tabular else source.get(name, {}), name, id_column, None)
         for name in names

@@ -40,6 +40,7 @@ class Profile:
 
     def likeness(self, residuals: Floats) -> tuple[Floats, Floats]:
         """Each sample's misfit, and its contrast: its slope against the means."""
+        # The general `median` would add a tenth to the time of one sample.
         ordered, count = np.sort(residuals), len(self.means)
         shifts = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
         net = (residuals - shifts[:, None])[:, None]

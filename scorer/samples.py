@@ -79,9 +79,10 @@ class Samples:
             lanes=self.lanes[start:stop],
         )
 
-    def blocks(self, source: Rows | None = None) -> Iterator["Samples"]:
-        """At least one, so that even an empty table has its features checked."""
-        count, size = len(self.names), max(1, BLOCK_VALUES // (len(self.features) or MAX_CELLS))
+    def blocks(self, inputs: int, source: Rows | None = None) -> Iterator["Samples"]:
+        """For a signature with that many `inputs`. Even an empty table gives one, to be checked."""
+        width = max(inputs, len(self.features) or MAX_CELLS)
+        count, size = len(self.names), max(1, BLOCK_VALUES // width)
         if count <= size and source is None and self.values.dtype == np.float64:
             yield self
             return

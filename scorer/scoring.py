@@ -65,7 +65,7 @@ class Scoring:
 
     def results(self, rows: Iterable[Result]) -> Results:
         model = self.pipeline.model
-        return Results(tuple(rows), model.score_names, model.chances, self.asserted)
+        return Results(tuple(rows), model.score_names, dict(model.chances), self.asserted)
 
     def block(self, samples: Samples) -> tuple[list[Result], Floats]:
         values = self.pipeline.line_up(samples, self.scale)
@@ -91,14 +91,16 @@ class Scoring:
 
         def start(path: Path) -> Iterable[Batch]:
             """Whatever is wrong with a whole file shows by its first block."""
+            found: Sequence[str] = ()
             try:
                 with blame(path):
-                    batches = map(self.batch, read_blocks(path, request, digest=digests))
-                    return chain([next(batches)], batches)
+                    blocks = read_blocks(path, request, digest=digests)
+                    found = (first := next(blocks)).features
+                    return chain([self.batch(first)], map(self.batch, blocks))
             except InputError as error:
                 row = Result(str(path), ERROR, self.digest, reason=f"{error.code}: {error}")
                 nothing = np.full((1, len(self.pipeline.features)), np.nan)
-                return [Batch(self.results([row]), None, (), nothing)]
+                return [Batch(self.results([row]), str(path), found, nothing)]
 
         return chain.from_iterable(in_parallel(start, paths, "Scoring files"))
 

@@ -108,7 +108,7 @@ class Signature:
         from. `covariates` is a file, a DataFrame, or a mapping of each to its values by sample.
         """
         scoring = self._scoring(scale, platform, None, covariates)
-        blocks = as_samples(values, features, samples).blocks()
+        blocks = as_samples(values, features, samples).blocks(len(self.pipeline.input))
         return scoring.results([row for block in blocks for row in scoring.block(block)[0]])
 
     def stream(
@@ -123,7 +123,9 @@ class Signature:
     ) -> Iterator[Batch]:
         """As `score`, a batch at a time, so that the results need not fit in memory."""
         scoring = self._scoring(scale, platform, None, covariates)
-        return map(scoring.batch, as_samples(values, features, samples).blocks())
+        return map(
+            scoring.batch, as_samples(values, features, samples).blocks(len(self.pipeline.input))
+        )
 
     def score_files(
         self,
@@ -165,7 +167,7 @@ class Signature:
         scale: str | None = None,
     ) -> Samples:
         """The model's features after the steps, with NaN where there is no value."""
-        blocks = as_samples(values, features, samples).blocks()
+        blocks = as_samples(values, features, samples).blocks(len(self.pipeline.input))
         return self._stacked([self.pipeline.normalize(block, scale) for block in blocks])
 
     def normalize_files(

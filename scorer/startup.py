@@ -33,5 +33,6 @@ def run_program(module: str, name: str) -> None:
     except SystemExit as end:
         # Every file is closed by now. Python's own ending would take the modules apart, and
         # after Ctrl-C wait for the threads that are still at work.
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
         os._exit(int(end.code or 0))

@@ -55,7 +55,7 @@ class Cohort:
         if len(kept) < MIN_SAMPLES:
             raise InputError(
                 "too_few_samples",
-                f"only {len(kept)} samples are sound; give at least {MIN_SAMPLES}",
+                f"only {len(kept)} samples are sound; repeat the others",
             )
         gaps = None if self.gaps is None else self.gaps[kept]
         return replace(

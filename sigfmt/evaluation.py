@@ -8,7 +8,7 @@ import numpy as np
 
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.readers import FilePath
-from scorer.readers.labels import read_labels
+from scorer.readers.labels import opened, read_labels
 from scorer.results import OK, Result
 from scorer.samples import Samples
 from scorer.signature import Signature, load
@@ -49,6 +49,7 @@ def evaluate(
     model, given = signature.pipeline.model, files_or_samples(data, {})
     if (model.link == "log_hazard") != (event is not None):
         raise UsageError("no_event", "give --event for a Cox signature, and only for one")
+    labels = opened(labels)
     facts = read_facts(data, given, labels, LabelOptions(target, id_column, event=event), {})
     covariates = {
         one.name: read_labels(labels, one.name, id_column, None) for one in model.covariates

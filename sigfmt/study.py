@@ -1,7 +1,6 @@
 """A cohort joined with what is known of its samples."""
 
 import logging
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import numpy as np
 from scorer.arrays import Indices
 from scorer.errors import InputError, SigError, UsageError, blame
 from scorer.identifiers import loose
-from scorer.readers.labels import headings, read_labels
+from scorer.readers.labels import LabelFile, headings, opened, read_labels
 from scorer.samples import Samples
 from sigfmt.clinical import ClinicalDesign, encode
 from sigfmt.cohort import Cohort, gather
@@ -59,7 +58,7 @@ def read_facts(
 
     `given` is what `files_or_samples` made of `data`. Covariates are under "covariate NAME".
     """
-    names = given.names if isinstance(given, Samples) else None
+    names, labels = given.names if isinstance(given, Samples) else None, opened(labels)
     unnamed = not hasattr(data, "columns") and given is not data and options.get("samples") is None
 
     def read(source: Any, column: str | None) -> dict[str, str]:
@@ -68,7 +67,7 @@ def read_facts(
             source = source.set_axis(names)
         if (
             column != meaning.target
-            and not isinstance(source, str | os.PathLike)
+            and not isinstance(source, LabelFile)
             and column
             and not hasattr(source, "columns")
         ):
@@ -98,7 +97,7 @@ def read_facts(
 
 
 def label_source(labels: Any) -> str:
-    return str(labels) if isinstance(labels, str | os.PathLike) else "the labels"
+    return labels.path if isinstance(labels, LabelFile) else "the labels"
 
 
 def load_study(
@@ -110,7 +109,7 @@ def load_study(
     *,
     prefer_complete: bool = True,
 ) -> Study:
-    given = files_or_samples(data, options)
+    given, labels = files_or_samples(data, options), opened(labels)
     known = read_facts(data, given, labels, meaning, options)
     cohort = gather(given, known, options, prefer_complete=prefer_complete)
     cohort = cohort.without(failed_assays(cohort.raw, cohort.input))
@@ -143,7 +142,8 @@ def _patients(labels: Any, meaning: LabelOptions, samples: Sequence[str]) -> lis
         except SigError:  # it is the ID column itself, or empty
             continue
         patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(samples)]
-        if MIN_SAMPLES <= len(set(patients)) < len(patients):
+        # Two values are likelier a yes and a no, and could not fill nested folds anyway.
+        if 2 < len(set(patients)) < len(patients):
             log.info("Samples that share a value of %r share a fold.", column)
             return patients
     return None

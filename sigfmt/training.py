@@ -8,9 +8,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from scorer.arrays import Floats, Indices
-from scorer.errors import InputError, UsageError
+from scorer.errors import InputError, UsageError, some
 from scorer.inputs import ChipInput
 from scorer.model import Decision, Model
+from scorer.pipeline import Pipeline
 from scorer.readers import FilePath
 from scorer.signature import Signature
 from scorer.version import __version__
@@ -30,6 +31,7 @@ from sigfmt.penalties import elastic_net
 from sigfmt.plans import Plan, learn
 from sigfmt.selftest import make_self_test
 from sigfmt.sources import DataOptions
+from sigfmt.stage import Stage
 from sigfmt.study import LabelOptions, Study, load_study
 from sigfmt.target import Target
 from sigfmt.zones import zones
@@ -141,6 +143,7 @@ def train(
         _require_signal(selection.evidence, model, scores, decision, chosen=penalty is None)
         fingerprint = fresh_fingerprint(values, model, decision, None if whole else offered)
         pipeline, raw = freeze(cohort, normalised, model, decision, fingerprint, max_missing or 0)
+        _announce_refusals(pipeline, raw)
         self_test = make_self_test(pipeline, raw)
 
     name, about = target or "signature", about or About()
@@ -198,6 +201,18 @@ def _risk_cutoffs(scores: Floats, groups: int) -> list[float]:
     return sorted(
         {round(float(cutoff), 3) for cutoff in np.quantile(scores, np.arange(1, groups) / groups)}
     )
+
+
+def _announce_refusals(pipeline: Pipeline, raw: Stage) -> None:
+    doubts = raw.each(
+        lambda row: pipeline.checks.doubts(row[None, :], pipeline.input, pipeline.required)
+    )
+    if refused := [
+        f"{name} ({one[0].code})" for name, one in zip(raw.names, doubts, strict=True) if one
+    ]:
+        log.info(
+            "The signature gives %d of its own samples no call: %s.", len(refused), some(refused)
+        )
 
 
 def _require_signal(

@@ -161,3 +161,11 @@ def test_the_scorer_stays_light(signature_file):
     )
     output = subprocess.check_output([sys.executable, "-c", program, signature_file, OUTSIDE])
     assert not {b"sigfmt", b"scipy", b"pandas", b"sklearn"} & set(output.split())
+
+
+def test_the_match_log_is_written_when_matching_fails(signature, signature_file, tmp_path):
+    frame = read_frame(OUTSIDE)[:1]
+    data = save(frame[[*frame, signature.features[0]]], tmp_path / "data.tsv")
+    run("score", signature_file, data, "--match-log", tmp_path / "log", code=4)
+    log = table_of((tmp_path / "log").read_text()).set_index("feature")
+    assert " | " in log["found"][signature.features[0]]

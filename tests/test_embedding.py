@@ -140,3 +140,10 @@ def test_every_public_name_is_documented(package):
     for name in set(package.__all__) - {"__version__"}:
         assert not inspect.getdoc(getattr(package, name)).startswith(f"{name}("), name
         assert name in manual
+
+
+def test_ids_that_are_no_texts_leave_no_trace_on_the_next_call():
+    ids, expected = list(NEW.columns), trained().score(NEW)
+    trained().score(NEW.to_numpy(), features=[*ids[:-1], pd.NA]).chances.clear()
+    assert trained().score(NEW) == expected
+    assert expected[0].probabilities

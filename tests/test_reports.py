@@ -204,3 +204,13 @@ def test_consistency_writes_its_page(tmp_path):
     ]
     run("consistency", *data, "--target", "bcr_abl", "--draws", 3, "--report", tmp_path / "a.html")
     assert "In each of 3 draws" in words((tmp_path / "a.html").read_text())
+
+
+def test_a_page_does_not_blur_a_cut_off():
+    score = trained().score(NEW)[0].score
+    assert samples._rounded((0,), 0.003) == "0.003"
+    signature = trained(cutoffs=(round(score, 2),))
+    text = words(sigfmt.report(signature, NEW[:1]))
+    assert f"Score {score:.2f} " not in text
+    assert "the calls do not" in text
+    assert "the calls do not" not in words(sigfmt.report(trained()))

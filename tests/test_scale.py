@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from scorer import samples
-from scorer.readers import spool
+from scorer.readers import delimited, spool
 from tests.helpers import made_up, save, trained
 
 WRITERS = {
@@ -84,3 +84,18 @@ def test_100_000_samples_take_little_more_memory_than_their_names():
     tracemalloc.stop()
     assert count == 100_000
     assert peak < 8 * values.size / 3
+
+
+def test_blocks_of_a_narrow_table_stay_small_once_they_are_widened():
+    signature = trained()
+    narrow = made_up(samples=10_000, seed=1)[0][list(signature.features)]
+    largest = max(batch.outputs.size for batch in signature.stream(narrow))
+    assert largest <= samples.BLOCK_VALUES
+
+
+def test_long_comments_do_not_hide_a_very_wide_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "LONG_LINE", 100)
+    frame = made_up(samples=30, seed=1)[0]
+    path = save(frame, tmp_path / "data")
+    path.write_text(("#note" + "\tsome text" * 30 + "\n") * 6 + path.read_text())
+    assert trained().score_files(path) == trained().score(frame)

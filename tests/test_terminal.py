@@ -81,3 +81,13 @@ def test_the_version_is_one_line():
 def test_every_option_has_help(name):
     options = program.get_command(None, name).params
     assert not [one.name for one in options if isinstance(one, click.Option) and not one.help]
+
+
+def test_labels_may_come_through_a_pipe(signature, tmp_path):
+    options = ["--scale", "log2", "--target", "bcr_abl", "--platform", "HG-U95Av2"]
+    data, output = EXAMPLE / "training.tsv", tmp_path / "a.h5"
+    with start(
+        "train", data, "--labels", "-", *options, "-o", output, stdin=subprocess.PIPE
+    ) as process:
+        process.communicate((EXAMPLE / "training_labels.tsv").read_text())
+    assert scorer.load(output).digest == signature.digest

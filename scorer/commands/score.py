@@ -81,9 +81,9 @@ def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any
 def _logging_matches(batches: Iterable[Batch], signature: Signature, log: Path) -> Iterator[Batch]:
     with out.destination(log) as stream:
         out.write_tsv(stream, [["file", "feature", "found", "match", "needed"]])
-        logged: set[str | None] = {None}
+        logged: set[str | None] = set()
         for batch in batches:
-            if batch.file not in logged:
+            if batch.found and batch.file not in logged:
                 logged.add(batch.file)
                 rows = signature.match_log(batch.found)
                 out.write_tsv(stream, ([batch.file, *row] for row in rows))

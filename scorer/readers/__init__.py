@@ -45,7 +45,7 @@ def read_samples(
 def read_blocks(path: Path, request: Request, *, digest: bool = False) -> Iterator[Samples]:
     """As `read_samples`, but few samples are in memory at a time."""
     found, spool = _read(path, request, digest=digest)
-    return found.blocks(spool)
+    return found.blocks(len(request.features), spool)
 
 
 def read_ids(path: Path, column: str | None = None, scale: str | None = None) -> Samples:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 
 from scorer.errors import InputError
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 SEPARATORS = "\t;,| "
 PREVIEW_LINES = 40
 MAX_PREAMBLE = 1000
-LONG_LINE = 2**16
+LONG_LINE = 2**18
 
 _CONTENT = re.compile(r'[^\s,;|"]')
 _ID_HEADINGS = re.compile(
@@ -48,6 +49,19 @@ class Delimited:
                 )
             del cells[len(self.header) :]
         return cells
+
+    def named_cells(self, number: int, line: str) -> list[str]:
+        """The cells of a row in which every value must stand under a name."""
+        cells = self.cells(number, line)
+        if any(cells[at].strip() for at in self._unnamed):
+            raise InputError(
+                "no_header", f"line {number} has a value in a column with no name; name it"
+            )
+        return cells
+
+    @cached_property
+    def _unnamed(self) -> list[int]:
+        return [at for at, name in enumerate(self.header) if at and not name.strip()]
 
     def ids_first(self) -> "Delimited":
         """Bring a column headed "sample", "gene" or the like to the front, if it is elsewhere."""
@@ -108,7 +122,7 @@ def open_lines(lines: Iterator[Line], heading: str = "") -> Delimited:
     for line in islice(lines, MAX_PREAMBLE):
         preview.append(line)
         uncommented += not line[1].startswith("#")
-        long += len(line[1]) > LONG_LINE
+        long += len(line[1]) > LONG_LINE and not line[1].startswith("#")
         # The later half must be rows. A few will do if each has very many cells.
         if uncommented == PREVIEW_LINES or 2 * long > len(preview) + 4:
             break

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,32 @@ import numpy as np
 
 from scorer.errors import InputError, UsageError, blame, some
 from scorer.identifiers import loose, match
-from scorer.readers.delimited import open_table
+from scorer.readers.delimited import Delimited, open_lines, table_lines
 from scorer.readers.names import RAW_ENDING, sample_name
 from scorer.readers.numbers import NumberReader, is_missing, is_number
 from scorer.readers.streams import open_bytes
 
 MAX_ROWS = 10**7
+
+
+class LabelFile:
+    """A file's lines, read once for all its columns, since it may be a pipe."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.fspath(path)
+        with blame(self.path), open_bytes(Path(path)) as stream:
+            self.lines = list(islice(table_lines(stream), MAX_ROWS + 1))
+            if len(self.lines) > MAX_ROWS:
+                raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
+
+    def table(self, column: str) -> Delimited:
+        """The header is the line that names `column`."""
+        return open_lines(iter(self.lines), loose(column))
+
+
+def opened(labels: Any) -> Any:
+    """Labels in any form, ready to have several columns read."""
+    return LabelFile(labels) if isinstance(labels, str | os.PathLike) else labels
 
 
 def read_labels(
@@ -25,11 +46,11 @@ def read_labels(
 
     `labels` is a file, a DataFrame, a mapping or Series by sample, or a list in order of `names`.
     """
-    if isinstance(labels, str | os.PathLike):
+    if isinstance(labels := opened(labels), LabelFile):
         if target is None:
             raise UsageError("no_target", "name the column of the labels with target=")
-        with blame(labels):
-            return _by_sample(_read_file(Path(labels), target, id_column))
+        with blame(labels.path):
+            return _by_sample(_read_file(labels.table(target), target, id_column))
     if hasattr(labels, "columns"):
         header = headings(labels, target)
         if (
@@ -51,25 +72,18 @@ def read_labels(
 
 def headings(labels: Any, target: str | None) -> list[str]:
     """The columns of a table of labels, which has `target` among them."""
-    if not isinstance(labels, str | os.PathLike):
-        return list(map(str, getattr(labels, "columns", ())))
-    with open_bytes(Path(labels)) as stream:
-        return open_table(stream, loose(target or "")).header
+    if isinstance(labels, LabelFile):
+        return labels.table(target or "").header
+    return list(map(str, getattr(labels, "columns", ())))
 
 
-def _read_file(path: Path, target: str, id_column: str | None) -> list[tuple[str, str]]:
-    with open_bytes(path) as stream:
-        table = open_table(stream, loose(target))
-        label_at = find_column(table.header, target)
-        id_at = 0 if id_column is None else find_column(table.header, id_column)
-        if id_at == label_at:
-            raise UsageError("no_sample_id", f"{target} is also the ID column; use --id-column")
-        rows = []
-        for number, line in table.rows:
-            cells = table.cells(number, line)
-            rows.append((number, cells[id_at], cells[label_at].strip()))
-            if len(rows) > MAX_ROWS:
-                raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
+def _read_file(table: Delimited, target: str, id_column: str | None) -> list[tuple[str, str]]:
+    label_at = find_column(table.header, target)
+    id_at = 0 if id_column is None else find_column(table.header, id_column)
+    if id_at == label_at:
+        raise UsageError("no_sample_id", f"{target} is also the ID column; use --id-column")
+    cells = ((number, table.cells(number, line)) for number, line in table.rows)
+    rows = [(number, own[id_at], own[label_at].strip()) for number, own in cells]
     if not all(is_number(label) for _, _, label in rows if not is_missing(label)):
         return [(name, label) for _, name, label in rows]
     numbers = NumberReader(table.saved_with)

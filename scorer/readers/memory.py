@@ -11,8 +11,16 @@ from scorer.samples import Samples
 
 
 @remember_last
-def _as_texts(ids: list[object]) -> tuple[str, ...]:
+def _remembered(ids: list[Any]) -> tuple[str, ...]:
+    "".join(ids)  # only texts are remembered: 1 equals 1.0, and pandas' NA cannot be compared
     return tuple(map(str, ids))
+
+
+def _as_texts(ids: list[Any]) -> tuple[str, ...]:
+    try:
+        return _remembered(ids)
+    except TypeError:
+        return tuple(map(str, ids))
 
 
 def as_samples(

@@ -195,7 +195,7 @@ def _opened(
     if not opening:
         raise InputError("no_data", "there is a header but no data; check the export")
     for number, line in opening:
-        cells = table.cells(number, line)
+        cells = table.named_cells(number, line)
         unwanted = wanted is not None and not _is_wanted(cells[0], wanted)
         if not ids and unwanted and not any(is_value(cells[at]) for at in columns):
             raise InputError(
@@ -212,7 +212,6 @@ def _rows(
 ) -> Iterator[tuple[int, str, str]]:
     """The line number, ID and tab-separated cells of each wanted row. All rows must be whole."""
     separator, width = table.separator, len(table.header)
-    unnamed = [at for at, name in enumerate(table.header) if at and not name.strip()]
     for number, line in table.rows:
         name, rest = _cut(line, separator)
         keep = wanted is None or _is_wanted(name, wanted)
@@ -223,12 +222,7 @@ def _rows(
         if plain and len(columns) == width - 1 and (separator == "\t" or "\t" not in rest):
             text = rest.replace(separator, "\t")
         else:
-            cells = table.cells(number, line)
-            if any(cells[at].strip() for at in unnamed):
-                raise InputError(
-                    "no_header", f"line {number} has a value in a column with no name; name it"
-                )
-            text = picked(cells, columns)
+            text = picked(table.named_cells(number, line), columns)
         if keep and not _is_summary(name):
             yield number, name, text
 

@@ -24,6 +24,7 @@ class Drivers(NamedTuple):
     baseline: float
     largest: list[Driver]
     rest: float
+    rivals: list[int]  # the highest score, and the next if there is one
 
 
 class Explainer:
@@ -39,7 +40,8 @@ class Explainer:
     def drivers(self, result: Result, outputs: Floats) -> Drivers:
         model, scores = self.model, np.array(result.scores)
         signs = np.zeros(len(scores))
-        signs[np.argsort(-scores, kind="stable")[:2]] = [1, -1][: len(scores)]
+        rivals = np.argsort(-scores, kind="stable")[:2].tolist()
+        signs[rivals] = [1, -1][: len(rivals)]
         weights = model.slope * signs @ model.weights
         departures = outputs - self.typical
         known = np.isfinite(departures)
@@ -59,8 +61,8 @@ class Explainer:
                 drivers.append(Driver(covariate.name, text, float(signs @ effect)))
         largest = sorted(drivers, key=lambda driver: -abs(driver.effect))[:SHOWN]
         baseline = self._baseline(signs, weights)
-        explained = float(signs @ scores) - baseline
-        return Drivers(baseline, largest, explained - sum(driver.effect for driver in largest))
+        rest = float(signs @ scores) - baseline - sum(driver.effect for driver in largest)
+        return Drivers(baseline, largest, rest, rivals)
 
     def _baseline(self, signs: Floats, weights: Floats) -> float:
         typical, fingerprint = self.typical[self.model.positions], self.pipeline.fingerprint

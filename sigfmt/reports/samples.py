@@ -1,6 +1,7 @@
 """The part of a signature's page that shows scored samples."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +36,8 @@ def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
             Card(row, explainer.drivers(row, outputs) if row.code in EXPLAINED else None)
             for row, outputs in zip(batch.results, batch.outputs, strict=True)
         ]
-        if batch.file:
-            inputs[batch.file] = batch.results[0].input_digest
+        if batch.file and (digest := batch.results[0].input_digest):
+            inputs[batch.file] = digest
         asserted = batch.results.asserted  # the same in all, and there is always one
     axis = _score_axis(pipeline, [card.result for card in cards])
     edges = axis.share([axis.low, *pipeline.decision.cutoffs, axis.high])
@@ -46,8 +47,18 @@ def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
         "inputs": inputs,
         "asserted": asserted,
         "axis": axis,
+        "rounded": partial(_rounded, pipeline.decision.cutoffs),
         "zones": list(zip(names, np.diff(edges).tolist(), strict=True)),
     }
+
+
+def _rounded(cutoffs: tuple[float, ...], score: float) -> str:
+    """With two decimals, or as many as it takes to show which side of a cut-off the score is on."""
+    for digits in range(2, 17):
+        shown = round(score, digits)
+        if all(np.sign(shown - cutoff) == np.sign(score - cutoff) for cutoff in cutoffs):
+            break
+    return f"{score:z.{digits}f}"
 
 
 def _score_axis(pipeline: Pipeline, rows: list[Result]) -> Axis:

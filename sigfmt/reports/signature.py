@@ -23,7 +23,7 @@ WEIGHTS_SHOWN = 200
 
 METRICS = {
     "auc": "Area under the ROC curve. Chance gives 0.5.",
-    "accuracy": "Share of samples whose likelier class is the right one, whatever the cut-offs.",
+    "accuracy": "Share of samples whose likelier class is the right one.",
     "balanced_accuracy": "Share classed rightly, averaged over the classes.",
     "sensitivity": "Share classed rightly, of the class that a high score means.",
     "specificity": "Share classed rightly, of the other class.",

@@ -112,7 +112,9 @@ class Bridge(Reference):
             with blame("the bridge" if isinstance(source, Samples) else source):
                 request = request_for(parent.pipeline, scale)
                 blocks = (
-                    source.blocks() if isinstance(source, Samples) else read_blocks(source, request)
+                    source.blocks(len(request.features))
+                    if isinstance(source, Samples)
+                    else read_blocks(source, request)
                 )
                 for block in blocks:
                     self._add(block, scale)
