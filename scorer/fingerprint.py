@@ -62,8 +62,11 @@ class Profile:
 
     @cached_property
     def _to_likeness(self) -> tuple[Floats, Floats]:
-        centred = self.means - self.means.mean()
-        return 1 / (len(centred) * self.spreads), centred / ((centred * centred).sum() + 1e-9)
+        # A plain slope would swing with any factor that resembles the means, as a tumour's
+        # subtype does on a small panel. So it is taken along what the factors leave of them.
+        causes, gains, _ = self._regression
+        along = (self.means - gains @ self.means @ causes) / self.own_spreads**2
+        return 1 / (len(along) * self.spreads), along / (along @ self.means + 1e-9)
 
     @cached_property
     def _regression(self) -> tuple[Floats, Floats, Floats]:

@@ -121,7 +121,14 @@ class TableInput:
                 "wrong_input",
                 f"this is a raw array, but the signature takes a {self}",
             )
-        first, absent, twins = self._lookup((samples.features, required.tobytes()))
+        try:
+            first, absent, twins = self._lookup((samples.features, required.tobytes()))
+        except InputError as error:
+            if error.code == "no_matching_features" and not set(samples.names).isdisjoint(
+                self.features
+            ):
+                error.message = "the feature IDs name the rows; transpose, to give a row a sample"
+            raise
         values = samples.values.take(first, axis=1)
         if len(absent):
             values[:, absent] = np.nan

@@ -1,5 +1,6 @@
 """Judges a signature on labelled samples, by the calls that a lab would get."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from scorer.errors import InputError, UsageError, blame, some
+from scorer.identifiers import loose
 from scorer.readers import FilePath
 from scorer.readers.labels import opened, read_labels
 from scorer.results import OK, Result
@@ -18,6 +20,8 @@ from sigfmt.sample_matching import pair_samples
 from sigfmt.sources import files_or_samples
 from sigfmt.study import LabelOptions, label_source, read_facts
 from sigfmt.target import Target, class_positions, is_finite_number, survival
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,9 @@ def evaluate(
     model, given = signature.pipeline.model, files_or_samples(data, {})
     if (model.link == "log_hazard") != (event is not None):
         raise UsageError("no_event", "give --event for a Cox signature, and only for one")
+    trained_for = (signature.manifest["training"] or {}).get("target")
+    if target and trained_for and loose(target) != loose(trained_for):
+        log.info("Judging by %r a signature that was trained for %r.", target, trained_for)
     labels = opened(labels)
     facts = read_facts(data, given, labels, LabelOptions(target, id_column, event=event), {})
     covariates = {
@@ -108,5 +115,8 @@ def _judge(
     return (
         figures,
         proportion(right, len(rows)) if named else None,
-        {name: dict(own) for name, own in calls.items()},
+        {
+            name: {zone: own[zone] for zone in (*zones, "none") if own[zone]}
+            for name, own in calls.items()
+        },
     )

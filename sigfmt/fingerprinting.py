@@ -25,6 +25,10 @@ MAX_SAMPLES = 600
 LIMIT = 3.5  # standard deviations of held-out samples
 # Of the log misfit and of the contrast, however alike the training samples are.
 MIN_DEVIATIONS = np.array([0.08, 0.03])
+# Centres differ in contrast more than one cohort's patients do. They get room for that, but not
+# so much that log10 could pass for log2.
+CENTRE_ROOM = 1.4
+ROOMIEST_CONTRAST = 0.16
 MIN_TOLERANCE = 3.0  # log2 units: a centre's own bias in a feature seldom reaches that
 WILD_BUDGET = 0.015  # the share of held-out samples that may lose their call to a wild feature
 
@@ -199,7 +203,10 @@ def _ranges(likeness: Floats, heritage: Heritage | None) -> list[tuple[float, fl
     widening = np.sqrt(1 + 1 / len(figures)) * (
         1 + max(0, 1 / freedom - 1 / SELF_SUFFICIENT) * LIMIT
     )
-    reach = LIMIT * widening * np.maximum(np.sqrt(squares / freedom), MIN_DEVIATIONS)
+    spreads = np.sqrt(squares / freedom)
+    if heritage is None:  # a parent's limits have this room already
+        spreads[1] = max(spreads[1], min(CENTRE_ROOM * spreads[1], ROOMIEST_CONTRAST))
+    reach = LIMIT * widening * np.maximum(spreads, MIN_DEVIATIONS)
     ranges = figures.mean(axis=0)[:, None] + np.outer(reach, [-1, 1])
     ranges[0] = np.exp(ranges[0])
     return [(float(f"{low:.4g}"), float(f"{high:.4g}")) for low, high in ranges]

@@ -41,6 +41,17 @@ def require_usable(raw: Stage, source: Input, *, signed: bool) -> None:
         raise InputError(
             "impossible_value", "these counts are all small, and not whole; check --scale"
         )
+    if source.scale == "linear" and all(raw.each(_is_narrow)):
+        raise InputError(
+            "impossible_value",
+            "these values are small and close together, like logarithms; check --scale, or if "
+            "they are linear, multiply them by 1000",
+        )
+
+
+def _is_narrow(sample: Floats) -> bool:
+    """Amounts span orders of magnitude. Ratios lie about 1, and logs of amounts about 5 to 12."""
+    return bool(2 < sample.max() < 30 and np.median(sample) > max(2, sample.max() / 5))
 
 
 def _looks_logged(sample: Floats) -> bool:

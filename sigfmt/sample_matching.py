@@ -43,7 +43,7 @@ def pair_samples(
         )
     if len(paired) < len(ids):
         log.info(
-            "%d samples with a label or on the other platform are not in the data.",
+            "%d samples of the other table are not in this data.",
             len(ids) - len(paired),
         )
     return dict(sorted(paired.items(), key=lambda pair: names[pair[0]]))

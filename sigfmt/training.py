@@ -223,7 +223,8 @@ def _require_signal(
         raise InputError(
             "no_signal",
             "cross-validation found no signal: no model predicts held-out samples clearly better "
-            "than one with no features. Check that labels and samples match, or add samples",
+            "than one with no features. Check that labels and samples match, and that survival "
+            "times have --event; or add samples",
         )
     if empty:
         raise InputError("no_signal", "this --lambda leaves no feature; lower it, or omit it")

@@ -169,3 +169,11 @@ def test_the_match_log_is_written_when_matching_fails(signature, signature_file,
     run("score", signature_file, data, "--match-log", tmp_path / "log", code=4)
     log = table_of((tmp_path / "log").read_text()).set_index("feature")
     assert " | " in log["found"][signature.features[0]]
+
+
+def test_the_output_s_ending_chooses_its_format(signature_file, tmp_path):
+    for style in ("csv", "json"):
+        run("score", signature_file, OUTSIDE, "-o", tmp_path / f"a.{style}")
+        printed = run("score", signature_file, OUTSIDE, "--format", style).stdout
+        assert (tmp_path / f"a.{style}").read_text() == printed
+    assert (tmp_path / "a.csv").read_text().startswith("sample,status,call,")

@@ -147,3 +147,8 @@ def test_ids_that_are_no_texts_leave_no_trace_on_the_next_call():
     trained().score(NEW.to_numpy(), features=[*ids[:-1], pd.NA]).chances.clear()
     assert trained().score(NEW) == expected
     assert expected[0].probabilities
+
+
+def test_a_frame_the_wrong_way_round_is_told_so():
+    with pytest.raises(scorer.InputError, match="transpose"):
+        trained().score(NEW.T)

@@ -11,7 +11,7 @@ from scorer.fingerprint import Fingerprint, Profile
 from scorer.model import Decision, Model
 from scorer.scrutiny import Scrutiny
 from sigfmt.fingerprinting import fit_fingerprint
-from tests.helpers import codes, forged, made_up, run, save, table_of, trained
+from tests.helpers import codes, forged, made_up, read_frame, run, save, shared, table_of, trained
 
 NEW = made_up(samples=200, seed=11)[0]
 BIAS = np.random.default_rng(3).normal(0, 1.5, 120)
@@ -171,3 +171,34 @@ def test_a_table_full_of_gaps_trains_and_its_samples_get_their_training_scores()
     assert {"Gene000", "Gene001"} <= set(signature.features)
     # The residuals have a mean of zero only if the filled values are those of training.
     assert signature.score(gappy).score.mean() == pytest.approx(labels["level"].mean(), abs=1e-8)
+
+
+def test_a_wrong_scale_shows_even_where_biology_stretches_the_profile():
+    """On a small panel, one subtype factor can move features much as their means differ."""
+    frame, labels = made_up(samples=300, features=40)
+    subtype = np.random.default_rng(0).normal(0, 0.35, 300)
+    frame += np.outer(subtype, frame.mean() - frame.mean().mean() + 2 * (-1) ** np.arange(40))
+    signature = sigfmt.train(frame[:200], labels, target="state", scale="log2")
+    new = frame[200:]
+    assert np.mean(signature.score(new).status != "ok") <= 0.03
+    for wrong in (new * np.log10(2), new - new.mean()):
+        assert set(codes(signature.score(wrong))) == {"foreign_profile"}
+
+
+def test_the_contrast_is_the_generalised_least_squares_slope():
+    random = np.random.default_rng(0)
+    means, sample, own = random.normal(size=9), random.normal(size=9), random.uniform(0.5, 1, 9)
+    loadings = random.normal(size=(2, 9))
+    whiten = np.linalg.inv(np.linalg.cholesky(loadings.T @ loadings + np.diag(own**2)))
+    slope = np.linalg.lstsq(whiten @ np.c_[means, np.ones(9)], whiten @ sample, rcond=None)[0][0]
+    _, (contrast,) = Profile(means, own, loadings, own).likeness((sample - means)[None])
+    assert contrast == pytest.approx(slope)
+
+
+def test_real_pam50_data_on_a_wrong_scale_is_refused():
+    frame = read_frame(shared("cohorts/breast_pam50_rnaseq/rnaseq.tsv.gz"))
+    labels = shared("cohorts/breast_pam50_rnaseq/samples.tsv")
+    signature, new = sigfmt.train(frame[150:], labels, target="her2", scale="log2"), frame[:150]
+    assert np.mean(signature.score(new).status != "ok") <= 0.03
+    for wrong in (new * np.log10(2), new - new.mean(), (new - new.mean()) / new.std()):
+        assert "ok" not in signature.score(wrong).status

@@ -86,7 +86,7 @@ def test_no_calls_and_errors_show_their_reason_and_no_diagnosis(tmp_path):
     assert trained().score_files(data)[0].detail in foreign
     assert ("No call" in foreign, "Probability" in foreign) == (True, False)
     assert "Error Unreadable" in absent
-    run("report", tmp_path / "a.h5", data, "-o", data, code=2)
+    run("report", tmp_path / "a.h5", "-o", data, code=2)
 
 
 def test_drivers_are_weights_times_departures_and_ignore_a_shift():

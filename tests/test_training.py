@@ -230,3 +230,7 @@ def test_a_failed_assay_has_no_say_in_the_signature():
     frame, labels = made_up("counts")
     frame.iloc[0] //= 500
     assert train(frame, scale="counts").digest == train(frame[1:], labels, scale="counts").digest
+
+
+def test_logs_are_refused_as_linear_values():
+    assert "like logarithms" in refusal(scale="linear").message

@@ -33,9 +33,9 @@ def normalize(
     features = zip(table.features, table.values.T, strict=True)
     rows = chain([["feature", *table.names]], ([name, *own.tolist()] for name, own in features))
     with out.destination(output) as stream:
-        if (style or out.style_for(stream)) == "table":
+        if (style := style or out.style_for(output, "csv")) == "table":
             out.write_table(stream, list(rows))
         else:
-            out.write_tsv(stream, rows, empty="NA")
+            out.write_tsv(stream, rows, "NA", style)
     if gaps := int(np.isnan(table.values).any(axis=1).sum()):
         program.say(f"{gaps} of {len(table.names)} samples have NA values; `score` says why.")

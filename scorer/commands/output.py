@@ -65,13 +65,15 @@ def write_text(output: Path | None, text: str) -> None:
         stream.write(text)
 
 
-def write_tsv(stream: TextIO, rows: Iterable[Iterable[object]], empty: str = "") -> None:
+def write_tsv(
+    stream: TextIO, rows: Iterable[Iterable[object]], empty: str = "", style: str = "tsv"
+) -> None:
     def cell(value: object) -> object:
         if isinstance(value, str):
             return ("'" if _FORMULA.match(value) else "") + printable(value)
         return empty if value is None or (isinstance(value, float) and math.isnan(value)) else value
 
-    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
+    csv.writer(stream, delimiter="," if style == "csv" else "\t", lineterminator="\n").writerows(
         map(cell, row) for row in rows
     )
 
@@ -90,8 +92,11 @@ def write_table(stream: TextIO, rows: Sequence[Sequence[object]]) -> None:
     stream.writelines("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
 
 
-def style_for(stream: TextIO) -> str:
-    return "table" if stream.isatty() else "tsv"
+def style_for(output: Path | None, *endings: str) -> str:
+    """The default format: that of the file's ending if it is one of these, or by where it goes."""
+    if output is None:
+        return "table" if sys.stdout.isatty() else "tsv"
+    return ending if (ending := output.suffix.lower()[1:]) in endings else "tsv"
 
 
 def write_json_list(stream: TextIO, items: Iterable[object]) -> None:

@@ -37,9 +37,12 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
 
 
 def table_format_option(*others: str) -> Callable[[Command], Command]:
-    choice = click.Choice(["table", "tsv", *others], case_sensitive=False)
+    choice = click.Choice(["table", "tsv", "csv", *others], case_sensitive=False)
     return click.option(
-        "--format", "style", type=choice, help="Default: a table on a terminal, else TSV."
+        "--format",
+        "style",
+        type=choice,
+        help="Default: a table on a terminal; else by the ending of -o, or TSV.",
     )
 
 

@@ -43,6 +43,7 @@ def score(
     """
     for written in (output, match_log):
         out.protect(written, [*data, options["covariates"]])
+    style = style or out.style_for(output, "csv", "json")
     signature = load(signature_file, expect_digest=expect_digest)
     batches = signature.stream_files(data, digests=style == "json", **options)
     if match_log:
@@ -50,7 +51,7 @@ def score(
     tally = Tally()
     with out.destination(output) as stream:
         parts = (tally.count(batch).results for batch in batches)
-        _write(stream, parts, style or out.style_for(stream))
+        _write(stream, parts, style)
     tally.finish(strict=strict)
 
 
@@ -59,16 +60,20 @@ def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
     records = (record for part in chain([first], parts) for record in part.records())
     if style == "json":
         out.write_json_list(stream, records)
-    elif style == "tsv":
+    elif style != "table":
         columns = first.columns
-        out.write_tsv(stream, chain([columns], (map(one.get, columns) for one in records)))
+        out.write_tsv(
+            stream, chain([columns], (map(one.get, columns) for one in records)), style=style
+        )
     else:
         _write_table(stream, first.columns, list(records))
 
 
 def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any]]) -> None:
-    """To fit a screen, a reason is cut to its code, and what all rows share stands below them."""
+    """To fit a screen, cut reasons to codes, and keep one figure a class and one digest."""
     shown, examples = columns[: columns.index("signature")], dict[str, str]()
+    if any(name.startswith("prob_") for name in shown):
+        shown = [name for name in shown if not name.startswith("score_")]
     for record in records:
         if record["reason"]:
             record["reason"], _, detail = record["reason"].partition(": ")

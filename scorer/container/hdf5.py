@@ -35,7 +35,9 @@ def read(path: Path) -> tuple[bytes, dict[str, NDArray[Any]]]:
     except OSError as error:
         raise SignatureError("unreadable", f"{error.strerror}; check the path") from None
     if not content.startswith(MAGIC):
-        raise SignatureError("not_a_signature", "this is not an HDF5 file; give a NAME.sig.h5")
+        raise SignatureError(
+            "not_a_signature", "this is not an HDF5 file; give a NAME.sig.h5, before any data"
+        )
     if content[8:9] not in (b"\0", b"\2"):
         raise _forbidden("a superblock version other than 0 or 2")
     try:

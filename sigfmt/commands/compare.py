@@ -41,6 +41,8 @@ def compare(
       sigfmt compare examples/leukaemia/training.tsv examples/leukaemia/panel_bridge.tsv \\
         --scale log2 --scale-b counts --signature bcr_abl.sig.h5 --report comparison.html
     """
+    if output and output.suffix.lower() == ".html":
+        raise click.UsageError("-o is a folder for the tables; give the page with --report.")
     if signature and not report:
         raise click.UsageError("--signature needs --report.")
     inputs = [first, second, *options.files_among(arguments)]

@@ -84,7 +84,16 @@ def labels(*, required: bool) -> Callable[[Command], Command]:
     )
 
 
-report = click.option("--report", type=PATH, help="Write an HTML page with the figures.")
+def page(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    """A page under another ending would not open, and might replace a table."""
+    if path and path.suffix.lower() not in (".html", ".htm") and not path.is_char_device():
+        raise click.BadParameter(f"{path} must end in .html. For a PDF, print the page.")
+    return path
+
+
+report = click.option(
+    "--report", type=PATH, callback=page, help="Write an HTML page with the figures."
+)
 
 event = click.option(
     "--event", metavar="COLUMN", help="For survival: 1 if the time ends in an event."

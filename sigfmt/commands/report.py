@@ -8,13 +8,16 @@ from scorer.commands import data_options, program
 from scorer.commands import output as out
 from scorer.commands.tally import Tally
 from scorer.signature import load
+from sigfmt.commands.options import page
 from sigfmt.reports.signature import signature_page
 
 
 @click.command()
 @program.signature_argument
 @click.argument("data", nargs=-1, type=program.PATH)
-@click.option("-o", "--output", type=program.PATH, help="The page. Default: stdout, in a pipe.")
+@click.option(
+    "-o", "--output", type=program.PATH, callback=page, help="The page. Default: stdout, in a pipe."
+)
 @data_options.scale
 @data_options.platform
 @data_options.covariates

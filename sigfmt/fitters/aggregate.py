@@ -25,7 +25,7 @@ def fit_aggregate(stage: Stage, pairs: Collection[tuple[str, str]], rule: str) -
     names = tuple(sorted(genes))
     members = np.array([at for name in names for at in sorted(genes[name])])
     log.info(
-        "Took the %s of %d features into %d genes.", rule, len(set(members.tolist())), len(names)
+        "The map takes %d features to %d genes (%s).", len(set(members.tolist())), len(names), rule
     )
     return stage.then(
         Aggregate(members, np.array([len(genes[name]) for name in names]), rule), names

@@ -65,9 +65,13 @@ class Plot:
         if points := self._points(x, y):
             self.marks.append((style, "M" + "L".join(points)))
 
-    def dots(self, style: str, x: ArrayLike, y: ArrayLike) -> None:
+    def dots(self, x: ArrayLike, y: ArrayLike) -> None:
         points = dict.fromkeys(self._points(x, y))
-        self.marks.append((f"dots {style}", "".join(f"M{point}h0" for point in points)))
+        self.marks.append(("dots", "".join(f"M{point}h.01" for point in points)))
+
+    def squares(self, x: ArrayLike, y: ArrayLike) -> None:
+        points = self._points(x, y)
+        self.marks.append(("odd", "".join(f"M{point}m-2.5 -2.5h5v5h-5z" for point in points)))
 
     def upright(self, x: float) -> None:
         self.line("rule", x, [self.y.low, self.y.high])
@@ -86,8 +90,8 @@ def agreement_plot(
     for cutoff in cutoffs:
         plot.upright(cutoff)
         plot.level(cutoff)
-    plot.dots("plain", first[~odd], second[~odd])
-    plot.dots("odd", first[odd], second[odd])
+    plot.dots(first[~odd], second[~odd])
+    plot.squares(first[odd], second[odd])
     return plot
 
 

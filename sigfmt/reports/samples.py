@@ -1,6 +1,7 @@
 """The part of a signature's page that shows scored samples."""
 
 from collections.abc import Iterable
+from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -41,11 +42,15 @@ def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
         asserted = batch.results.asserted  # the same in all, and there is always one
     axis = _score_axis(pipeline, [card.result for card in cards])
     edges = axis.share([axis.low, *pipeline.decision.cutoffs, axis.high])
+    called = (card.drivers for card in cards if card.drivers and card.result.status == OK)
+    effects = (abs(driver.effect) for drivers in called for driver in drivers.largest)
     names = pipeline.decision.calls if pipeline.decision.rule == "cutoffs" else [""]
     return {
         "cards": cards,
         "inputs": inputs,
         "asserted": asserted,
+        "date": date.today().isoformat(),
+        "longest": max(effects, default=0),
         "axis": axis,
         "rounded": partial(_rounded, pipeline.decision.cutoffs),
         "zones": list(zip(names, np.diff(edges).tolist(), strict=True)),

@@ -25,8 +25,8 @@ METRICS = {
     "auc": "Area under the ROC curve. Chance gives 0.5.",
     "accuracy": "Share of samples whose likelier class is the right one.",
     "balanced_accuracy": "Share classed rightly, averaged over the classes.",
-    "sensitivity": "Share classed rightly, of the class that a high score means.",
-    "specificity": "Share classed rightly, of the other class.",
+    "sensitivity": "Share classed rightly, of the samples that are {high}.",
+    "specificity": "Share classed rightly, of the samples that are {low}.",
     "concordance": "Share of pairs whose earlier event has the higher score. Chance gives 0.5.",
     "rmse": "Typical error of a score: the root of the mean squared error.",
     "r_squared": "Share of the variance that the scores explain. Guessing the mean gives 0.",
@@ -115,12 +115,13 @@ def _figures(manifest: Json, classes: tuple[str, ...]) -> list[Figure]:
     )
     if training and not calibration and len(classes) == 2:
         counts["specificity"], counts["sensitivity"] = map(training["class_sizes"].get, classes)
-    figures = []
+    figures, (low, high) = [], classes if len(classes) == 2 else ("negative", "positive")
     for name, value in (manifest["performance"] or {}).get("metrics", {}).items():
         interval = ""
         if (count := counts.get(name)) and 0 <= value <= 1:
             share = proportion(round(value * count), count)
             interval = f"{share.low:.2f} to {share.high:.2f}"
         title = name.upper() if name in ("auc", "rmse") else name.replace("_", " ").capitalize()
-        figures.append(Figure(title, value, interval, METRICS.get(name, "")))
+        meaning = METRICS.get(name, "").format(low=low, high=high)
+        figures.append(Figure(title, value, interval, meaning))
     return figures

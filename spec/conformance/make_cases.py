@@ -365,6 +365,17 @@ def check_cases():
         [],
     )
 
+    # Along this factor a plain slope against the means is about 1.9, and the contrast about 1.
+    factor = [(mean - sum(means) / 12) / 2 + 2 * (-1) ** (at // 2) for at, mean in enumerate(means)]
+    tree = signature(12, fingerprint=fingerprint | {"loadings": [factor], "misfit": [0, 99]})
+    samples = {
+        "along_the_factor": [mean + 1.8 * step for mean, step in zip(means, factor, strict=True)],
+        "flattened": [0.3 * mean for mean in means],
+    }
+    codes = (None, "foreign_profile")
+    results = [row(tree, *one, code) for one, code in zip(samples.items(), codes, strict=True)]
+    valid("contrast", tree, samples, results, [])
+
 
 def invalid_cases():
     def adding(value):
