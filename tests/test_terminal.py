@@ -10,7 +10,7 @@ import pytest
 
 import scorer
 from sigfmt.commands import sigfmt as program
-from tests.helpers import EXAMPLE, read_frame, run, save
+from tests.helpers import EXAMPLE, ROOT, read_frame, run, save
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and a pseudo-terminal")
 
@@ -91,3 +91,11 @@ def test_labels_may_come_through_a_pipe(signature, tmp_path):
     ) as process:
         process.communicate((EXAMPLE / "training_labels.tsv").read_text())
     assert scorer.load(output).digest == signature.digest
+
+
+def test_a_table_of_several_classes_shows_their_probabilities():
+    kept = ROOT / "tests" / "released" / "format1"
+    shown = run("score", kept / "zero_sum_classes.sig.h5", kept / "counts.tsv", "--format", "table")
+    header, *_, reason, last = shown.stdout.splitlines()
+    assert header.split()[3:] == ["prob_high", "prob_low", "prob_middle", "reason"]
+    assert (", as in " in reason, last.startswith("signature: ")) == (True, True)

@@ -71,7 +71,8 @@ def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
 
 def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any]]) -> None:
     """To fit a screen, cut reasons to codes, and keep one figure a class and one digest."""
-    shown, examples = columns[: columns.index("signature")], dict[str, str]()
+    first_shared = columns.index("signature")
+    shown, shared, examples = columns[:first_shared], columns[first_shared:], dict[str, str]()
     if any(name.startswith("prob_") for name in shown):
         shown = [name for name in shown if not name.startswith("score_")]
     for record in records:
@@ -80,7 +81,7 @@ def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any
             examples.setdefault(record["reason"], f"as in {record['sample']}: {detail}")
     out.write_table(stream, [shown, *(list(map(record.get, shown)) for record in records)])
     out.write_lines(stream, ["", *(f"{code}, {example}" for code, example in examples.items())])
-    out.write_lines(stream, (f"{name}: {records[0][name]}" for name in columns[len(shown) :]))
+    out.write_lines(stream, (f"{name}: {records[0][name]}" for name in shared))
 
 
 def _logging_matches(batches: Iterable[Batch], signature: Signature, log: Path) -> Iterator[Batch]:

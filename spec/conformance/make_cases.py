@@ -365,7 +365,7 @@ def check_cases():
         [],
     )
 
-    # Along this factor a plain slope against the means is about 1.9, and the contrast about 1.
+    # Along this factor a plain slope against the means is about 1.7, and the contrast about 1.
     factor = [(mean - sum(means) / 12) / 2 + 2 * (-1) ** (at // 2) for at, mean in enumerate(means)]
     tree = signature(12, fingerprint=fingerprint | {"loadings": [factor], "misfit": [0, 99]})
     samples = {
