@@ -68,6 +68,7 @@ class Scoring:
         return Results(tuple(rows), model.score_names, dict(model.chances), self.asserted)
 
     def block(self, samples: Samples) -> tuple[list[Result], Floats]:
+        """The results of a few samples, and the outputs of the steps."""
         values = self.pipeline.line_up(samples, self.scale)
         digests = (
             [samples.digest] * len(values)

@@ -153,20 +153,17 @@ def open_lines(lines: Iterator[Line], heading: str = "") -> Delimited:
             "name goes with which column; put a heading above every column, the IDs too",
         )
     header += [""] * (width - len(header))
-    rows = chain(preview[top + 1 :], lines)
-    trimmed = ((number, text.removeprefix(separator * margin)) for number, text in rows)
-    return Delimited(
-        separator,
-        header,
-        (row for row in trimmed if not _comment(row[1], separator, width)),
-        separator,
+    rows: Iterator[Line] = chain(preview[top + 1 :], lines)
+    if margin:
+        rows = ((number, text.removeprefix(separator * margin)) for number, text in rows)
+    rows = (
+        row for row in rows if not (row[1].startswith("#") and _comment(row[1], separator, width))
     )
+    return Delimited(separator, header, rows, separator)
 
 
 def _comment(text: str, separator: str, width: int) -> bool:
     # A row whose ID starts with a hash, such as "#12", is as wide as the others.
-    if not text.startswith("#"):
-        return False
     cells = split(text, separator)
     return len(cells) != width or not any(map(is_number, cells[1:]))
 

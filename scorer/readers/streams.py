@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -71,7 +72,7 @@ def open_bytes(path: Path, watch: Watch | None = None) -> Iterator[Stream]:
 def numbered_lines(stream: Stream) -> Iterator[tuple[int, str]]:
     """The lines, counted from 1, without their ends."""
     with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4))) as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise InputError(
                     "too_large", f"line {number} has over {MAX_LINE} characters; split the table"

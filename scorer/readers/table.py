@@ -29,6 +29,7 @@ OPENING_ROWS = 20
 SUMMARIES = {"total", "sum", "mean", "average"}
 # The reads that HTSeq, STAR and taxonomic profilers could not assign.
 _UNASSIGNED = re.compile(r"__[a-z_A-Z]+$|N_(unmapped|multimapping|noFeature|ambiguous)$|UNMAPPED$")
+_is_plain = re.compile(r"\w+", re.A).fullmatch
 _SAMPLES = re.compile("sample|patient", re.I)
 
 
@@ -113,6 +114,8 @@ def _read_values(
 
 def _is_wanted(name: str, known: set[str]) -> bool:
     """A date is kept too, so that its damage can be named."""
+    if _is_plain(name):  # as most are: its own stem, and no date
+        return name.lower() in known
     return (
         name in known
         or not known.isdisjoint(stems(name))
