@@ -31,6 +31,8 @@ def saving(path: Path) -> Iterator[BinaryIO]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise  # the reader has left, which is no fault of this file
     except OSError as error:
         raise OutputError(
             "not_written", f"{error.strerror}; check the folder and its free space", str(path)

@@ -65,7 +65,16 @@ def test_a_closed_pipe_ends_quietly(signature_file, command):
 def test_ctrl_c_ends_at_once_and_keeps_the_old_output(signature_file, tmp_path):
     (output := tmp_path / "out.tsv").write_text("old")
     os.mkfifo(slow := tmp_path / "slow")
-    arguments = ["score", signature_file, OUTSIDE, slow, "-o", output]
+    arguments = [
+        "score",
+        signature_file,
+        OUTSIDE,
+        slow,
+        "-o",
+        output,
+        "--match-log",
+        tmp_path / "log",
+    ]
     # Opening the pipe waits until a worker reads it. That worker then never ends.
     with start(*arguments, stderr=subprocess.PIPE) as process, slow.open("w"):
         process.send_signal(signal.SIGINT)

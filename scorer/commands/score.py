@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -46,10 +47,13 @@ def score(
     style = style or out.style_for(output, "csv", "json")
     signature = load(signature_file, expect_digest=expect_digest)
     batches = signature.stream_files(data, digests=style == "json", **options)
-    if match_log:
-        batches = _logging_matches(batches, signature, match_log)
     tally = Tally()
-    with out.destination(output) as stream:
+    with ExitStack() as files:
+        if match_log:
+            batches = _logging_matches(
+                batches, signature, files.enter_context(out.destination(match_log))
+            )
+        stream = files.enter_context(out.destination(output))
         parts = (tally.count(batch).results for batch in batches)
         _write(stream, parts, style)
     tally.finish(strict=strict)
@@ -84,13 +88,13 @@ def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any
     out.write_lines(stream, (f"{name}: {records[0][name]}" for name in shared))
 
 
-def _logging_matches(batches: Iterable[Batch], signature: Signature, log: Path) -> Iterator[Batch]:
-    with out.destination(log) as stream:
-        out.write_tsv(stream, [["file", "feature", "found", "match", "needed"]])
-        logged: set[str | None] = set()
-        for batch in batches:
-            if batch.found and batch.file not in logged:
-                logged.add(batch.file)
-                rows = signature.match_log(batch.found)
-                out.write_tsv(stream, ([batch.file, *row] for row in rows))
-            yield batch
+def _logging_matches(
+    batches: Iterable[Batch], signature: Signature, log: TextIO
+) -> Iterator[Batch]:
+    out.write_tsv(log, [["file", "feature", "found", "match", "needed"]])
+    logged: set[str | None] = set()
+    for batch in batches:
+        if batch.found and batch.file not in logged:
+            logged.add(batch.file)
+            out.write_tsv(log, ([batch.file, *row] for row in signature.match_log(batch.found)))
+        yield batch
