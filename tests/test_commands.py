@@ -177,3 +177,12 @@ def test_the_output_s_ending_chooses_its_format(signature_file, tmp_path):
         printed = run("score", signature_file, OUTSIDE, "--format", style).stdout
         assert (tmp_path / f"a.{style}").read_text() == printed
     assert (tmp_path / "a.csv").read_text().startswith("sample,status,call,")
+
+
+def test_every_command_loads_without_the_extra():
+    code = (
+        "import sys; from sigfmt.extra import PACKAGES;"
+        "sys.modules.update(dict.fromkeys(PACKAGES));"
+        "from sigfmt.commands import sigfmt; sigfmt(['--help'])"
+    )
+    assert b"report" in subprocess.check_output([sys.executable, "-c", code])

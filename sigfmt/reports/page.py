@@ -1,12 +1,13 @@
 """Fills templates. Whatever goes into one is escaped, so that text from a file stays text."""
 
 from functools import cache
-from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING, Any
 
 from scorer.errors import printable
 from scorer.version import __version__
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def _visible(value: object) -> object:
@@ -15,7 +16,9 @@ def _visible(value: object) -> object:
 
 
 @cache
-def _templates() -> Environment:
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

@@ -14,6 +14,7 @@ from scorer.signature import Signature, load
 from scorer.steps import Step
 from scorer.summary import facts
 from sigfmt.agreement import proportion
+from sigfmt.extra import require_extra
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
 from sigfmt.reports.samples import scored
@@ -68,6 +69,7 @@ def report(
 
 
 def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str:
+    require_extra()
     manifest, pipeline = signature.manifest, signature.pipeline
     with blame(f"the signature {manifest['about']['name']}"):
         signature.self_test.run(pipeline)
