@@ -9,6 +9,12 @@ from typing import BinaryIO
 from scorer.errors import OutputError
 
 
+def require_folder(path: Path) -> None:
+    """Refuse before long work what `saving` would refuse after it."""
+    if not path.resolve().parent.is_dir():
+        raise OutputError("not_written", "its folder does not exist; create it", str(path))
+
+
 @contextmanager
 def saving(path: Path) -> Iterator[BinaryIO]:
     """Write under a temporary name, which becomes `path` once every byte is on the disk."""

@@ -108,7 +108,7 @@ class Signature:
         from. `covariates` is a file, a DataFrame, or a mapping of each to its values by sample.
         """
         scoring = self._scoring(scale, platform, None, covariates)
-        blocks = as_samples(values, features, samples).blocks(len(self.pipeline.input))
+        blocks = self._blocks(values, features, samples)
         return scoring.results([row for block in blocks for row in scoring.block(block)[0]])
 
     def stream(
@@ -123,9 +123,7 @@ class Signature:
     ) -> Iterator[Batch]:
         """As `score`, a batch at a time, so that the results need not fit in memory."""
         scoring = self._scoring(scale, platform, None, covariates)
-        return map(
-            scoring.batch, as_samples(values, features, samples).blocks(len(self.pipeline.input))
-        )
+        return map(scoring.batch, self._blocks(values, features, samples))
 
     def score_files(
         self,
@@ -167,7 +165,7 @@ class Signature:
         scale: str | None = None,
     ) -> Samples:
         """The model's features after the steps, with NaN where there is no value."""
-        blocks = as_samples(values, features, samples).blocks(len(self.pipeline.input))
+        blocks = self._blocks(values, features, samples)
         return self._stacked([self.pipeline.normalize(block, scale) for block in blocks])
 
     def normalize_files(
@@ -196,6 +194,11 @@ class Signature:
     ) -> Scoring:
         own = self._manifest["platform"]["name"]
         return Scoring(self.pipeline, self.digest, own, scale, platform, column, covariates)
+
+    def _blocks(
+        self, values: Any, features: Iterable[object] | None, samples: Iterable[object] | None
+    ) -> Iterator[Samples]:
+        return as_samples(values, features, samples).blocks(len(self.pipeline.input))
 
     def _stacked(self, parts: list[Samples]) -> Samples:
         names = [name for part in parts for name in part.names]

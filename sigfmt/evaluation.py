@@ -13,11 +13,11 @@ from scorer.readers import FilePath
 from scorer.readers.labels import opened, read_labels
 from scorer.results import OK, Result
 from scorer.samples import Samples
-from scorer.signature import Signature, load
+from scorer.signature import Signature
 from sigfmt.agreement import Estimate, proportion
 from sigfmt.metrics import metrics
 from sigfmt.sample_matching import pair_samples
-from sigfmt.sources import files_or_samples
+from sigfmt.sources import as_signature, files_or_samples
 from sigfmt.study import LabelOptions, label_source, read_facts
 from sigfmt.target import Target, class_positions, is_finite_number, survival
 
@@ -49,7 +49,7 @@ def evaluate(
     platform: str | None = None,
 ) -> Evaluation:
     """Score labelled files or a DataFrame, and judge the calls. Covariates are in `labels`."""
-    signature = signature if isinstance(signature, Signature) else load(signature)
+    signature = as_signature(signature)
     model, given = signature.pipeline.model, files_or_samples(data, {})
     if (model.link == "log_hazard") != (event is not None):
         raise UsageError("no_event", "give --event for a Cox signature, and only for one")

@@ -1,4 +1,4 @@
-"""The forms that data may be given in, and the options that say how to read it."""
+"""The forms that data and signatures may be given in, and the options that say how to read data."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,6 +11,7 @@ from scorer.parallel import in_parallel
 from scorer.readers import FilePath, as_paths, read_ids
 from scorer.readers.memory import as_samples
 from scorer.samples import Samples
+from scorer.signature import Signature, load
 
 
 class DataOptions(TypedDict, total=False):
@@ -29,6 +30,10 @@ class DataOptions(TypedDict, total=False):
     gene_map: FilePath | Mapping[str, str] | None
     map_column: str | None
     map_rule: str | None
+
+
+def as_signature(given: Signature | FilePath) -> Signature:
+    return given if isinstance(given, Signature) else load(given)
 
 
 def is_files(data: Any) -> bool:

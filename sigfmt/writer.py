@@ -7,9 +7,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from scorer.errors import OutputError, UsageError
+from scorer.errors import UsageError
 from scorer.readers import FilePath
-from scorer.saving import saving
+from scorer.saving import require_folder, saving
 from scorer.signature import Signature
 
 # Below this, a chunk index costs more than compression saves.
@@ -18,8 +18,7 @@ COMPRESS_FROM_BYTES = 4096
 
 def check_destination(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse now what `write` would refuse after a long training."""
-    if not path.resolve().parent.is_dir():
-        raise OutputError("not_written", "its folder does not exist; create it", str(path))
+    require_folder(path)
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise UsageError("would_overwrite", "this is an input; choose another name", str(path))
     if path.exists() and not force:

@@ -14,7 +14,7 @@ from typing import TextIO
 
 from scorer.container import MAGIC
 from scorer.errors import OutputError, UsageError, printable
-from scorer.saving import saving
+from scorer.saving import require_folder, saving
 
 # A signed number or a lone sign, as in the class labels -1 and +, is no formula.
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")
@@ -22,9 +22,10 @@ _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")
 
 def protect(output: Path | None, inputs: Iterable[Path | None]) -> None:
     """Refuse before the work an output that has no folder, or is an input or a signature."""
-    if output is not None and not output.resolve().parent.is_dir():
-        raise OutputError("not_written", "its folder does not exist; create it", str(output))
-    if output is None or not os.access(output, os.R_OK) or not output.is_file():
+    if output is None:
+        return
+    require_folder(output)
+    if not os.access(output, os.R_OK) or not output.is_file():
         return
     with output.open("rb") as stream:
         is_hdf5 = stream.read(len(MAGIC)) == MAGIC

@@ -13,23 +13,24 @@ ERRORS_SHOWN = 10
 class Tally:
     def __init__(self) -> None:
         self.names: Counter[str] = Counter()
-        self.statuses: Counter[str] = Counter()
         self.withheld: Counter[str | None] = Counter()
-        self.errors: list[Result] = []
+        self.errors: list[Result] = []  # the first few
+        self.failed = 0
 
     def count(self, batch: Batch) -> Batch:
         rows = batch.results.rows
         self.names.update(row.sample for row in rows)
-        self.statuses.update(row.status for row in rows)
         self.withheld.update(row.code for row in rows if row.status == NO_CALL)
-        self.errors = [*self.errors, *(row for row in rows if row.status == ERROR)][:ERRORS_SHOWN]
+        errors = [row for row in rows if row.status == ERROR]
+        self.errors = [*self.errors, *errors][:ERRORS_SHOWN]
+        self.failed += len(errors)
         return batch
 
     def finish(self, *, strict: bool = False) -> None:
         for row in self.errors:
             about = "" if str(row.detail).startswith(row.sample) else f"sample {row.sample}: "
             program.say(f"error: {about}{row.detail} [{row.code}]")
-        if more := self.statuses[ERROR] - len(self.errors):
+        if more := self.failed - len(self.errors):
             program.say(f"error: {more} more are in the results")
         if withheld := self.withheld.total():
             reasons = ", ".join(f"{count} {code}" for code, count in self.withheld.items())

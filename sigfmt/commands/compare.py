@@ -45,7 +45,7 @@ def compare(
         raise click.UsageError("-o is a folder for the tables; give the page with --report.")
     if signature and not report:
         raise click.UsageError("--signature needs --report.")
-    inputs = [first, second, *options.files_among(arguments)]
+    inputs = options.input_files()
     out.protect(report, inputs)
     result = comparison.compare(first, second, **arguments)
     page = comparison_report(result, signature) if report else ""

@@ -26,7 +26,7 @@ def consistency(report: Path | None, style: str, **arguments: Any) -> None:
       sigfmt consistency examples/leukaemia/training.tsv --scale log2 --normalize quantile \\
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl --method pam --draws 20
     """
-    out.protect(report, options.files_among(arguments))
+    out.protect(report, options.input_files())
     result = experiment.consistency(**arguments)
     if report:
         out.write_text(report, consistency_report(result))

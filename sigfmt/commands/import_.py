@@ -30,9 +30,7 @@ def import_(
       sigfmt import examples/leukaemia/weights.tsv --scale log2 \\
         --reference examples/leukaemia/training.tsv -o imported.sig.h5
     """
-    writer.check_destination(
-        output, force=force, inputs=[weights, *reference, *options.files_among(arguments)]
-    )
+    writer.check_destination(output, force=force, inputs=options.input_files())
     about = options.about(arguments)
     signature = importing.import_weights(
         weights, reference=reference or None, about=about, **arguments

@@ -142,12 +142,14 @@ def about(arguments: dict[str, Any]) -> About:
     return About(**{field: arguments.pop(field) for field in About._fields})
 
 
-def files_among(arguments: dict[str, Any]) -> list[Path]:
-    """Every file that a command's arguments name, so that its output can replace none."""
-    values = (
-        one for value in arguments.values() for one in (value if type(value) is tuple else [value])
-    )
-    return [value for value in values if isinstance(value, Path)]
+def input_files() -> list[Path]:
+    """Every file that the running command is to read, so that its output can replace none."""
+    files = []
+    for name, value in click.get_current_context().params.items():
+        if name not in ("output", "report"):
+            values = value if isinstance(value, tuple) else [value]
+            files += [one for one in values if isinstance(one, Path)]
+    return files
 
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:

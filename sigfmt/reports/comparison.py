@@ -9,10 +9,11 @@ from scorer.arrays import Floats
 from scorer.errors import InputError, some
 from scorer.identifiers import first_places
 from scorer.readers import FilePath
-from scorer.signature import Signature, load
+from scorer.signature import Signature
 from sigfmt.fingerprinting import spaced
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
 from sigfmt.reports.page import render
+from sigfmt.sources import as_signature
 from sigfmt.transfer.comparison import Comparison
 from sigfmt.transfer.pairs import correlation
 
@@ -22,8 +23,6 @@ WORST_FEATURES = 10
 
 def comparison_report(comparison: Comparison, signature: Signature | FilePath | None = None) -> str:
     """The HTML of a page on what `compare` found. A `signature` adds its scores on both tables."""
-    if signature is not None and not isinstance(signature, Signature):
-        signature = load(signature)
     features, matches = comparison.feature_table(), comparison.matches
     worst = np.argsort(features["correlation"], kind="stable")[:WORST_FEATURES]
     before, after = comparison.second - comparison.first, comparison.differences.residuals
@@ -37,7 +36,7 @@ def comparison_report(comparison: Comparison, signature: Signature | FilePath | 
         errors=[float(np.sqrt(np.mean(part**2))) for part in (before, after)],
         pairing=agreement_plot(own, best, matches.own, matches.best, matches.mismatched, ()),
         worst=[[column[at] for column in features.values()] for at in worst],
-        scores=signature and _scores(comparison, signature),
+        scores=None if signature is None else _scores(comparison, as_signature(signature)),
     )
 
 

@@ -10,7 +10,7 @@ from scorer.container.manifest import Json
 from scorer.errors import blame
 from scorer.readers import FilePath
 from scorer.scoring import Batch
-from scorer.signature import Signature, load
+from scorer.signature import Signature
 from scorer.steps import Step
 from scorer.summary import facts
 from sigfmt.agreement import proportion
@@ -18,7 +18,7 @@ from sigfmt.extra import require_extra
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
 from sigfmt.reports.samples import scored
-from sigfmt.sources import is_files
+from sigfmt.sources import as_signature, is_files
 
 WEIGHTS_SHOWN = 200
 
@@ -58,7 +58,7 @@ def report(
 
     `data` is files, a DataFrame, or a matrix with `features`. The rest is as for scoring.
     """
-    signature = signature if isinstance(signature, Signature) else load(signature)
+    signature = as_signature(signature)
     options: dict[str, Any] = {"scale": scale, "platform": platform, "covariates": covariates}
     if data is None:
         return signature_page(signature, None)

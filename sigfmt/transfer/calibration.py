@@ -11,7 +11,7 @@ from scorer.fingerprint import Fingerprint
 from scorer.identifiers import explain_mismatch, first_places
 from scorer.model import Model
 from scorer.readers import FilePath
-from scorer.signature import Signature, load
+from scorer.signature import Signature
 from scorer.steps import carried
 from sigfmt import fingerprinting
 from sigfmt.assembly import About, Calibration, Origin, Performance, Platform, Training, assemble
@@ -21,7 +21,7 @@ from sigfmt.freezing import freeze, moved
 from sigfmt.limits import failed_assays
 from sigfmt.sample_matching import MIN_SAMPLES
 from sigfmt.selftest import make_self_test
-from sigfmt.sources import DataOptions, files_or_samples
+from sigfmt.sources import DataOptions, as_signature, files_or_samples
 from sigfmt.stage import Stage
 from sigfmt.study import LabelOptions, read_facts
 from sigfmt.transfer import references
@@ -53,7 +53,7 @@ def calibrate(
             "no_reference",
             "give one of --bridge, --labels with --target, or --assume-same-case-mix",
         )
-    parent = parent if isinstance(parent, Signature) else load(parent)
+    parent = as_signature(parent)
     pipeline, given = parent.pipeline, files_or_samples(data, options)
     reference: references.Reference
     if bridge is not None:

@@ -9,10 +9,10 @@ import numpy as np
 from scorer.arrays import Floats, Indices
 from scorer.errors import InputError, some
 from scorer.identifiers import explain_mismatch, match
-from scorer.readers import as_paths, read_ids
+from scorer.readers import read_ids
 from sigfmt.cohort import gather
 from sigfmt.extra import one_blas_thread
-from sigfmt.sources import DataOptions, files_or_samples, is_files, sample_ids
+from sigfmt.sources import DataOptions, files_or_samples, sample_ids
 from sigfmt.stage import Stage
 from sigfmt.transfer import pairs
 
@@ -80,7 +80,7 @@ def compare(
     """Each table is a file or a DataFrame. `gene_map` takes the second's IDs to the first's."""
     if second_scale in (None, scale):
         second_normalize = second_normalize or normalize
-    given = files_or_samples(first, {})
+    given, other = files_or_samples(first, {}), files_or_samples(second, {})
     if scale is None and not (isinstance(given, list) and read_ids(given[0]).scale):
         scale = "log2"
     ours = gather(
@@ -93,7 +93,7 @@ def compare(
             "normalize": second_normalize,
             "gene_map": gene_map,
         }
-        rows, columns, right = counterpart(left, second, options)
+        rows, columns, right = counterpart(left, other, options)
         values = left.matrix(columns)[rows]
         return Comparison(
             tuple(left.names[at] for at in rows),
@@ -103,8 +103,8 @@ def compare(
             pairs.differences(values, right),
             pairs.best_matches(values, right),
             tuple(
-                some(list(map(str, as_paths(table)))) if is_files(table) else "a table in memory"
-                for table in (first, second)
+                some(list(map(str, table))) if isinstance(table, list) else "a table in memory"
+                for table in (given, other)
             ),
         )
 
