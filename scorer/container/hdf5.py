@@ -152,7 +152,7 @@ def _values(dataset: h5py.Dataset, content: bytes) -> NDArray[Any]:
             else:
                 whole = len(data) - len(data) % values.itemsize
                 planes = np.frombuffer(data, np.uint8, whole).reshape(values.itemsize, -1)
-                data = np.stack(list(planes), axis=1).tobytes() + data[whole:]
+                data = planes.T.tobytes() + data[whole:]
         if len(data) != size:
             raise ValueError("a chunk does not have its declared size")
         part = values[
