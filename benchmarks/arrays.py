@@ -13,12 +13,12 @@ import scorer
 import sigfmt
 from benchmarks import harness
 from benchmarks.harness import SIGFMT, SIGSCORE, Cost, time_call, time_command, time_r_call
+from scorer.core.steps import apply_steps
 from scorer.readers import read_samples
-from scorer.steps import apply_steps
-from sigfmt import protocols
-from sigfmt.fitters.vsn import fit_reference
-from sigfmt.layouts import read_layout
-from sigfmt.stage import RawSample, Stage
+from sigfmt.data.layouts import read_layout
+from sigfmt.data.matrix import RawSample, Stage
+from sigfmt.preprocessing import protocols
+from sigfmt.preprocessing.fitters.vsn import fit_reference
 
 LEAN_PACKAGES = ["affyio", "preprocessCore"]
 LEAN_PATH = """add_on <- function(file) {

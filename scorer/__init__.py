@@ -7,14 +7,14 @@ results = signature.score_files(["patients.tsv"])
 import logging
 from typing import TYPE_CHECKING
 
-from scorer.errors import InputError, OutputError, SigError, SignatureError, UsageError
-from scorer.startup import on_demand
+from scorer.core.errors import InputError, OutputError, SigError, SignatureError, UsageError
+from scorer.runtime.startup import on_demand
 from scorer.version import __version__
 
 if TYPE_CHECKING:
+    from scorer.core.samples import Samples
     from scorer.results import Result, Results
-    from scorer.samples import Samples
-    from scorer.scoring import Batch
+    from scorer.session import Batch
     from scorer.signature import Signature, load
     from scorer.validation import Verdict, validate
 else:
@@ -22,8 +22,8 @@ else:
         __name__,
         {
             "results": "Result Results",
-            "samples": "Samples",
-            "scoring": "Batch",
+            "core.samples": "Samples",
+            "session": "Batch",
             "signature": "Signature load",
             "validation": "Verdict validate",
         },

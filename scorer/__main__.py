@@ -1,4 +1,4 @@
-from scorer.startup import run_program
+from scorer.runtime.startup import run_program
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorer.container.findings import Findings
-from scorer.identifiers import first_places
+from scorer.core.identifiers import first_places
 from scorer.signature import Signature
 
 

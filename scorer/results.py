@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.arrays import Floats
-from scorer.errors import UsageError
+from scorer.core.arrays import Floats
+from scorer.core.errors import UsageError
 from scorer.version import __version__
 
 if TYPE_CHECKING:

@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.arrays import Floats
 from scorer.container import hdf5, manifest
 from scorer.container.findings import Findings
 from scorer.container.manifest import Json
+from scorer.container.selftest import SelfTest
 from scorer.container.store import ArrayStore
-from scorer.errors import SignatureError, blame
-from scorer.identifiers import loose
-from scorer.inputs import TableInput
-from scorer.parallel import in_parallel
-from scorer.pipeline import Pipeline
+from scorer.core.arrays import Floats
+from scorer.core.errors import SignatureError, blame
+from scorer.core.identifiers import loose
+from scorer.core.inputs import TableInput
+from scorer.core.pipeline import Pipeline
+from scorer.core.samples import Samples
 from scorer.readers import FilePath, as_paths, read_blocks
 from scorer.readers.memory import as_samples
 from scorer.results import Results
-from scorer.samples import Samples
-from scorer.scoring import Batch, Scoring, request_for
-from scorer.selftest import SelfTest
+from scorer.runtime.parallel import in_parallel
+from scorer.session import Batch, Scoring, request_for
 
 
 def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":

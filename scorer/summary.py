@@ -1,8 +1,8 @@
 """A signature in words."""
 
 from scorer.container.manifest import Json
-from scorer.fingerprint import Fingerprint
-from scorer.model import Decision, Model
+from scorer.core.fingerprint import Fingerprint
+from scorer.core.models import Decision, Model
 from scorer.signature import Signature
 
 

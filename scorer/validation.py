@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from scorer.container import DAMAGED
 from scorer.container.findings import Findings
-from scorer.errors import Finding, SignatureError
+from scorer.core.errors import Finding, SignatureError
 
 MAX_SECONDS = 30
 MAX_MEMORY = 2 * 2**30

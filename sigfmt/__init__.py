@@ -7,30 +7,30 @@ sigfmt.write(signature, "bcr_abl.sig.h5")
 import logging
 from typing import TYPE_CHECKING
 
-from scorer.startup import on_demand
+from scorer.runtime.startup import on_demand
 from scorer.version import __version__
 
 if TYPE_CHECKING:
-    from sigfmt.assembly import About
+    from sigfmt.calibration import calibrate
+    from sigfmt.comparison import Comparison, compare
     from sigfmt.estimators import ZeroSumClassifier, ZeroSumCox, ZeroSumRegressor
     from sigfmt.evaluation import Evaluation, evaluate
     from sigfmt.experiment import Consistency, consistency
+    from sigfmt.export.manifest import About
+    from sigfmt.export.writer import write
     from sigfmt.importing import import_weights
     from sigfmt.path import ZeroSumPath, zero_sum_path
     from sigfmt.reports.comparison import comparison_report
     from sigfmt.reports.consistency import consistency_report
     from sigfmt.reports.signature import report
     from sigfmt.training import train
-    from sigfmt.transfer.calibration import calibrate
-    from sigfmt.transfer.comparison import Comparison, compare
-    from sigfmt.writer import write
 else:
     __getattr__ = on_demand(
         __name__,
         {
-            "assembly": "About",
-            "transfer.calibration": "calibrate",
-            "transfer.comparison": "Comparison compare",
+            "export.manifest": "About",
+            "calibration": "calibrate",
+            "comparison": "Comparison compare",
             "estimators": "ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
             "evaluation": "Evaluation evaluate",
             "experiment": "Consistency consistency",
@@ -40,7 +40,7 @@ else:
             "reports.consistency": "consistency_report",
             "reports.signature": "report",
             "training": "train",
-            "writer": "write",
+            "export.writer": "write",
         },
     )
 

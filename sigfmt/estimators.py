@@ -11,18 +11,18 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from scorer.arrays import Floats, Indices
-from scorer.covariates import Covariate
-from scorer.errors import UsageError
-from scorer.model import Model
+from scorer.core.arrays import Floats, Indices
+from scorer.core.covariates import Covariate
+from scorer.core.errors import UsageError
+from scorer.core.models import Model
 from scorer.signature import Signature
-from sigfmt import survival
-from sigfmt.assembly import Origin
-from sigfmt.folds import FOLDS
-from sigfmt.given_weights import Weights, adopt, column_names
+from sigfmt.export.building import Weights, adopt, column_names
+from sigfmt.export.manifest import Origin
+from sigfmt.learning import survival
+from sigfmt.learning.folds import FOLDS
 from sigfmt.path import array_target, zero_sum_path
 from sigfmt.solver.losses import LOSSES
-from sigfmt.target import weighted
+from sigfmt.stats.target import weighted
 
 
 class _ZeroSum(BaseEstimator):  # type: ignore[misc]

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from scorer.errors import InputError, UsageError, blame, some
-from scorer.identifiers import loose
+from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.identifiers import loose
+from scorer.core.samples import Samples
 from scorer.readers import FilePath
-from scorer.readers.labels import opened, read_labels
+from scorer.readers.sample_sheet import opened, read_labels
 from scorer.results import OK, Result
-from scorer.samples import Samples
 from scorer.signature import Signature
-from sigfmt.agreement import Estimate, proportion
-from sigfmt.metrics import metrics
-from sigfmt.sample_matching import pair_samples
-from sigfmt.sources import as_signature, files_or_samples
-from sigfmt.study import LabelOptions, label_source, read_facts
-from sigfmt.target import Target, class_positions, is_finite_number, survival
+from sigfmt.data.joining import pair_samples
+from sigfmt.data.labels import LabelOptions, label_source, read_facts
+from sigfmt.data.options import as_signature, files_or_samples
+from sigfmt.stats.agreement import Estimate, proportion
+from sigfmt.stats.metrics import metrics
+from sigfmt.stats.target import Target, class_positions, is_finite_number, survival
 
 log = logging.getLogger(__name__)
 

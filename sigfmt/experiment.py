@@ -11,19 +11,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices, Mask
-from scorer.errors import UsageError
-from scorer.parallel import in_parallel
-from scorer.steps import apply_steps
-from sigfmt.agreement import Agreement, Estimate, agreement, paired_gain
-from sigfmt.crossvalidation import Tuning, select
-from sigfmt.extra import one_blas_thread
-from sigfmt.folds import FOLDS, checked_seed, stratified_folds
-from sigfmt.learners import learner_for
-from sigfmt.sources import DataOptions
-from sigfmt.study import LabelOptions, load_study
-from sigfmt.target import Target
-from sigfmt.zones import zones
+from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.errors import UsageError
+from scorer.core.steps import apply_steps
+from scorer.runtime.parallel import in_parallel
+from sigfmt.data.labels import LabelOptions, load_study
+from sigfmt.data.options import DataOptions
+from sigfmt.dependencies import one_blas_thread
+from sigfmt.learning.crossvalidation import Tuning, select
+from sigfmt.learning.folds import FOLDS, checked_seed, stratified_folds
+from sigfmt.learning.learners import learner_for
+from sigfmt.learning.zones import zones
+from sigfmt.stats.agreement import Agreement, Estimate, agreement, paired_gain
+from sigfmt.stats.target import Target
 
 MIN_CLASS_SIZE = 2  # in an internal set, so that every fold has every class
 

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from scorer.arrays import Floats
-from scorer.errors import InputError, UsageError, blame, some
-from scorer.identifiers import loose
-from scorer.model import Model, sums_to_zero
-from scorer.readers.delimited import open_lines, table_lines
-from scorer.readers.numbers import is_number
+from scorer.core.arrays import Floats
+from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.identifiers import loose
+from scorer.core.models import Model, sums_to_zero
 from scorer.readers.streams import open_bytes
+from scorer.readers.tables.delimited import open_lines, table_lines
+from scorer.readers.tables.numbers import is_number
 from scorer.signature import Signature
-from sigfmt.assembly import Origin
-from sigfmt.given_weights import Weights, adopt, column_names
+from sigfmt.export.building import Weights, adopt, column_names
+from sigfmt.export.manifest import Origin
 
 log = logging.getLogger(__name__)
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.arrays import Floats
-from scorer.errors import InputError, UsageError
-from sigfmt import curves
-from sigfmt.extra import one_blas_thread
-from sigfmt.folds import fold_masks, make_folds, shares_of
-from sigfmt.penalties import checked_lambdas, elastic_net
+from scorer.core.arrays import Floats
+from scorer.core.errors import InputError, UsageError
+from sigfmt.dependencies import one_blas_thread
+from sigfmt.learning import curves
+from sigfmt.learning.folds import fold_masks, make_folds, shares_of
+from sigfmt.learning.penalties import checked_lambdas, elastic_net
 from sigfmt.solver.homotopy import Homotopy
 from sigfmt.solver.losses import LOSSES
-from sigfmt.target import Target, weighted
+from sigfmt.stats.target import Target, weighted
 
 
 @dataclass(frozen=True)

@@ -7,34 +7,34 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
-from scorer.errors import InputError, UsageError, some
-from scorer.inputs import ChipInput
-from scorer.model import Decision, Model
-from scorer.pipeline import Pipeline
+from scorer.core.arrays import Floats, Indices
+from scorer.core.errors import InputError, UsageError, some
+from scorer.core.inputs import ChipInput
+from scorer.core.models import Decision, Model
+from scorer.core.pipeline import Pipeline
 from scorer.readers import FilePath
 from scorer.signature import Signature
 from scorer.version import __version__
-from sigfmt import survival
-from sigfmt.assembly import About, Performance, Platform, Training, assemble
-from sigfmt.crossvalidation import Tuning
-from sigfmt.eligibility import offered_features, paired_residuals
-from sigfmt.extra import one_blas_thread
-from sigfmt.fingerprinting import fresh_fingerprint
-from sigfmt.folds import FOLDS, checked_seed
-from sigfmt.freezing import freeze
-from sigfmt.learners import learner_for, penalised
-from sigfmt.learners.base import Learner
-from sigfmt.maps import read_factors
-from sigfmt.metrics import metrics
-from sigfmt.penalties import elastic_net
-from sigfmt.plans import Plan, learn
-from sigfmt.selftest import make_self_test
-from sigfmt.sources import DataOptions
-from sigfmt.stage import Stage
-from sigfmt.study import LabelOptions, Study, load_study
-from sigfmt.target import Target
-from sigfmt.zones import zones
+from sigfmt.data.labels import LabelOptions, Study, load_study
+from sigfmt.data.maps import read_factors
+from sigfmt.data.matrix import Stage
+from sigfmt.data.options import DataOptions
+from sigfmt.dependencies import one_blas_thread
+from sigfmt.export.fingerprint import fresh_fingerprint
+from sigfmt.export.manifest import About, Performance, Platform, Training, assemble
+from sigfmt.export.selftest import make_self_test
+from sigfmt.learning import survival
+from sigfmt.learning.crossvalidation import Tuning
+from sigfmt.learning.eligibility import offered_features, paired_residuals
+from sigfmt.learning.folds import FOLDS, checked_seed
+from sigfmt.learning.learners import learner_for, penalised
+from sigfmt.learning.learners.base import Learner
+from sigfmt.learning.penalties import elastic_net
+from sigfmt.learning.procedure import Plan, learn
+from sigfmt.learning.zones import zones
+from sigfmt.preprocessing.freezing import freeze
+from sigfmt.stats.metrics import metrics
+from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
 

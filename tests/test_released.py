@@ -7,8 +7,8 @@ import pytest
 
 import scorer
 import sigfmt
-from scorer.steps import KINDS
-from sigfmt.learners import LEARNERS
+from scorer.core.steps import KINDS
+from sigfmt.learning.learners import LEARNERS
 
 FILES = sorted((Path(__file__).parent / "released").glob("format*/*.sig.h5"))
 

@@ -16,7 +16,7 @@ from jsonschema import Draft202012Validator
 
 import scorer
 import sigfmt
-from scorer.steps import KINDS
+from scorer.core.steps import KINDS
 from tests.helpers import EXAMPLE, ROOT, forged, made_up, run, save, trained
 
 CONFORMANCE = ROOT / "spec" / "conformance"

@@ -3,7 +3,7 @@
 import click
 
 from scorer.commands.program import PATH
-from scorer.scales import SCALES
+from scorer.core.scales import SCALES
 
 data = click.argument("data", nargs=-1, required=True, type=PATH)
 scale = click.option(

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TextIO
 
 from scorer.container import MAGIC
-from scorer.errors import OutputError, UsageError, printable
-from scorer.saving import require_folder, saving
+from scorer.core.errors import OutputError, UsageError, printable
+from scorer.runtime.saving import require_folder, saving
 
 # A signed number or a lone sign, as in the class labels -1 and +, is no formula.
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 
 import click
 
-from scorer.errors import Exit, SigError, printable
-from scorer.parallel import progress_log
+from scorer.core.errors import Exit, SigError, printable
+from scorer.runtime.parallel import progress_log
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

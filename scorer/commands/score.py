@@ -10,7 +10,7 @@ from scorer.commands import data_options, program
 from scorer.commands import output as out
 from scorer.commands.tally import Tally
 from scorer.results import Results
-from scorer.scoring import Batch
+from scorer.session import Batch
 from scorer.signature import Signature, load
 
 

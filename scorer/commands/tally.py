@@ -3,9 +3,9 @@
 from collections import Counter
 
 from scorer.commands import program
-from scorer.errors import Exit, some
+from scorer.core.errors import Exit, some
 from scorer.results import ERROR, NO_CALL, Result
-from scorer.scoring import Batch
+from scorer.session import Batch
 
 ERRORS_SHOWN = 10
 

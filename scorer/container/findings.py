@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from scorer.errors import Finding, SignatureError
+from scorer.core.errors import Finding, SignatureError
 
 MAX_FINDINGS = 100
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from scorer.container import DAMAGED, MAGIC, manifest
 from scorer.container.findings import Findings
-from scorer.errors import SignatureError
+from scorer.core.errors import SignatureError
 
 MAX_BYTES = 256 * 2**20  # of the file, and of all its arrays once inflated
 MAX_ARRAYS = 256

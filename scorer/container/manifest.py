@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from scorer.container.findings import MAX_FINDINGS, Findings
-from scorer.errors import SignatureError
+from scorer.core.errors import SignatureError
 
 Json = dict[str, Any]
 

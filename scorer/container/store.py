@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.arrays import Floats, Indices
 from scorer.container import DAMAGED
 from scorer.container.findings import Findings
 from scorer.container.manifest import Json
-from scorer.errors import SignatureError
+from scorer.core.arrays import Floats, Indices
+from scorer.core.errors import SignatureError
 
 
 def describe(array: NDArray[Any]) -> Json:

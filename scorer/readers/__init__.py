@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from scorer.errors import InputError, UsageError, blame, some
+from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.samples import Rows, Samples
 from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
 from scorer.readers.request import Request
 from scorer.readers.streams import Stream, open_bytes
-from scorer.samples import Rows, Samples
 
 log = logging.getLogger(__name__)
 
@@ -73,12 +73,12 @@ def _in_its_format(stream: Stream, path: Path, request: Request) -> tuple[Sample
 
             return read_rcc(stream, sample_name(path.name)), None
         case "anndata":
-            from scorer.readers.optional import read_anndata
+            from scorer.readers.anndata import read_anndata
 
             return read_anndata(path, request)
     if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
         raise InputError("truncated_file", "the file is empty; copy it again")
-    from scorer.readers.table import read_table
+    from scorer.readers.tables.values import read_table
 
     return read_table(stream, lone_sample_name(path), request)
 

@@ -3,7 +3,7 @@
 import struct
 from typing import Any
 
-from scorer.errors import InputError
+from scorer.core.errors import InputError
 from scorer.readers.streams import Stream
 
 MAX_FIELD = 2**28

@@ -6,10 +6,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.errors import InputError
+from scorer.core.errors import InputError
+from scorer.core.samples import MAX_CELLS, Chip, Samples
 from scorer.readers.binary import MAX_TEXT, Cursor, damaged
 from scorer.readers.streams import Stream
-from scorer.samples import MAX_CELLS, Chip, Samples
 
 Scan = tuple[Chip, NDArray[np.floating]]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from scorer.errors import InputError, UsageError
+from scorer.core.errors import InputError, UsageError
+from scorer.core.samples import Samples
 from scorer.memo import remember_last
-from scorer.samples import Samples
 
 
 @remember_last

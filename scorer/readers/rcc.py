@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from scorer.errors import InputError
+from scorer.core.errors import InputError
+from scorer.core.samples import Lane, Samples
 from scorer.readers.binary import damaged
 from scorer.readers.streams import Stream, numbered_lines
-from scorer.samples import Lane, Samples
 
 MAX_LINES = 100_000
 

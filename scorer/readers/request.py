@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from scorer.errors import InputError, some
+from scorer.core.errors import InputError, some
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import IO
 
 import numpy as np
 
-from scorer.arrays import Floats
-from scorer.errors import InputError
+from scorer.core.arrays import Floats
+from scorer.core.errors import InputError
 
 MAX_VALUES = 10**9
 VALUES_IN_MEMORY = 2**22

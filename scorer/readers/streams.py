@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from scorer.errors import InputError
-from scorer.parallel import report
+from scorer.core.errors import InputError
+from scorer.runtime.parallel import report
 
 Stream: TypeAlias = "io.BufferedReader[Any]"
 Watch = Callable[[bytes], None]

@@ -5,7 +5,7 @@ import click
 from scorer.commands import COMMANDS as SCORING_COMMANDS
 from scorer.commands.program import Program
 from scorer.version import __version__
-from sigfmt.extra import require_extra
+from sigfmt.dependencies import require_extra
 
 COMMANDS = {
     name.rstrip("_"): f"{__name__}.{name}"

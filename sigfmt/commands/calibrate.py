@@ -4,9 +4,9 @@ from typing import Any
 import click
 
 from scorer.commands import program
-from sigfmt import writer
+from sigfmt import calibration
 from sigfmt.commands import options
-from sigfmt.transfer import calibration
+from sigfmt.export import writer
 
 
 @click.command()

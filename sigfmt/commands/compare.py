@@ -6,11 +6,11 @@ import numpy as np
 
 from scorer.commands import output as out
 from scorer.commands import program
-from scorer.errors import OutputError, some
+from scorer.core.errors import OutputError, some
+from sigfmt import comparison
 from sigfmt.commands import options
-from sigfmt.protocols import FOR_TABLES
+from sigfmt.preprocessing.protocols import FOR_TABLES
 from sigfmt.reports.comparison import comparison_report
-from sigfmt.transfer import comparison
 
 
 @click.command()

@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 from scorer.commands import program
-from sigfmt import importing, writer
+from sigfmt import importing
 from sigfmt.commands import options
+from sigfmt.export import writer
 
 
 @click.command("import")

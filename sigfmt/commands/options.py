@@ -9,14 +9,14 @@ import click
 
 from scorer.commands import data_options
 from scorer.commands.program import PATH, Command, say
-from scorer.scales import SCALES
+from scorer.core.scales import SCALES
 from scorer.signature import Signature
 from scorer.summary import summary
-from sigfmt.assembly import About
-from sigfmt.learners import LEARNERS
-from sigfmt.protocols import PROTOCOLS
-from sigfmt.target import FAMILIES
-from sigfmt.writer import write
+from sigfmt.export.manifest import About
+from sigfmt.export.writer import write
+from sigfmt.learning.learners import LEARNERS
+from sigfmt.preprocessing.protocols import PROTOCOLS
+from sigfmt.stats.target import FAMILIES
 
 
 def one_of(names: Iterable[str]) -> click.Choice[str]:

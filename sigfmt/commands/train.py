@@ -4,10 +4,11 @@ from typing import Any
 import click
 
 from scorer.commands import program
-from sigfmt import training, writer
+from sigfmt import training
 from sigfmt.commands import options
-from sigfmt.curves import RULES
-from sigfmt.protocols import FOR_TABLES
+from sigfmt.export import writer
+from sigfmt.learning.curves import RULES
+from sigfmt.preprocessing.protocols import FOR_TABLES
 
 
 @click.command()

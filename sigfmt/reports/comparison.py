@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from scorer.arrays import Floats
-from scorer.errors import InputError, some
-from scorer.identifiers import first_places
+from scorer.core.arrays import Floats
+from scorer.core.errors import InputError, some
+from scorer.core.identifiers import first_places
 from scorer.readers import FilePath
 from scorer.signature import Signature
-from sigfmt.fingerprinting import spaced
+from sigfmt.comparison import Comparison
+from sigfmt.data.options import as_signature
+from sigfmt.export.fingerprint import spaced
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
 from sigfmt.reports.page import render
-from sigfmt.sources import as_signature
-from sigfmt.transfer.comparison import Comparison
 from sigfmt.transfer.pairs import correlation
 
 SIDE = 150  # samples and features in a heatmap

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.arrays import Floats
-from scorer.pipeline import Pipeline
+from scorer.core.arrays import Floats
+from scorer.core.pipeline import Pipeline
+from scorer.core.samples import Reason
 from scorer.results import Result
-from scorer.samples import Reason
 
 SHOWN = 6
 

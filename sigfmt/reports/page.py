@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from scorer.errors import printable
+from scorer.core.errors import printable
 from scorer.version import __version__
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorer.errors import InputError
-from scorer.pipeline import Pipeline
+from scorer.core.errors import InputError
+from scorer.core.pipeline import Pipeline
 from scorer.results import OK, Result
-from scorer.scoring import Batch
+from scorer.session import Batch
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Drivers, Explainer
 

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scorer.container.manifest import Json
-from scorer.errors import blame
+from scorer.core.errors import blame
+from scorer.core.steps import Step
 from scorer.readers import FilePath
-from scorer.scoring import Batch
+from scorer.session import Batch
 from scorer.signature import Signature
-from scorer.steps import Step
 from scorer.summary import facts
-from sigfmt.agreement import proportion
-from sigfmt.extra import require_extra
+from sigfmt.data.options import as_signature, is_files
+from sigfmt.dependencies import require_extra
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
 from sigfmt.reports.samples import scored
-from sigfmt.sources import as_signature, is_files
+from sigfmt.stats.agreement import proportion
 
 WEIGHTS_SHOWN = 200
 

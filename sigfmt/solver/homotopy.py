@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices, Mask
-from scorer.errors import InputError
+from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.errors import InputError
 from sigfmt.solver import newton
+from sigfmt.solver.cholesky import Kept
 from sigfmt.solver.design import Design
-from sigfmt.solver.kept import Kept
 from sigfmt.solver.losses import Loss
 from sigfmt.solver.problem import Problem
 

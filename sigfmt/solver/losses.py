@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices
+from scorer.core.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from functools import partial
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices, Mask
-from scorer.errors import InputError
-from sigfmt.solver.kept import Kept
+from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.errors import InputError
+from sigfmt.solver.cholesky import Kept
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.systems import Square, System, Wide
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices, Mask
+from scorer.core.arrays import Floats, Indices, Mask
 from sigfmt.solver.losses import Loss
 
 

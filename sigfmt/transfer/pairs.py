@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices, Mask
-from scorer.errors import InputError, some
-from scorer.steps.groups import median
-from sigfmt.fitters.probe_summary import probe_effects
+from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.errors import InputError, some
+from scorer.core.steps.groups import median
+from sigfmt.preprocessing.fitters.probe_summary import probe_effects
 
 log = logging.getLogger(__name__)
 

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from scorer.arrays import Floats, Indices, Mask
-from scorer.covariates import contribution
-from scorer.errors import InputError, UsageError, blame, some
+from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.covariates import contribution
+from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.samples import Reason, Samples
 from scorer.readers import read_blocks
 from scorer.results import ERROR
-from scorer.samples import Reason, Samples
-from scorer.scoring import request_for
+from scorer.session import request_for
 from scorer.signature import Signature
-from sigfmt.metrics import metrics
-from sigfmt.sample_matching import MIN_SAMPLES
-from sigfmt.sources import DataOptions, files_or_samples, sample_ids
-from sigfmt.target import Target, class_positions, is_finite_number, survival
+from sigfmt.data.joining import MIN_SAMPLES
+from sigfmt.data.options import DataOptions, files_or_samples, sample_ids
+from sigfmt.stats.metrics import metrics
+from sigfmt.stats.target import Target, class_positions, is_finite_number, survival
 from sigfmt.transfer import offsets
 from sigfmt.transfer.offsets import Line
 from sigfmt.transfer.pairs import correlation, sound_pairs

@@ -1,0 +1,85 @@
+"""Synthetic cases that travel in the file, and show that a scorer reproduces its author's."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.container.findings import Findings
+from scorer.container.manifest import Json
+from scorer.container.store import ArrayStore, require
+from scorer.core.arrays import Floats
+from scorer.core.pipeline import Pipeline
+from scorer.core.samples import Samples
+from scorer.core.scales import LOG2_PER_UNIT
+
+TOLERANCE = 1e-8
+# A prime whose square a double holds exactly, so that any language draws the same noise.
+_PRIME = 67108859
+
+
+def noise(count: int, seed: int) -> Floats:
+    """Scattered numbers between -1 and 1."""
+    state = (np.arange(1, count + 1, dtype=np.int64) * 48271 + seed) % _PRIME
+    for _ in range(3):
+        state = (state * state + seed) % _PRIME
+    return 2 * state / _PRIME - 1
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    """A coarse mean profile, `base + spacing * levels` on a log scale, and cases made from it."""
+
+    levels: NDArray[np.uint8]
+    base: float
+    spacing: float
+    cases: tuple[Json, ...]
+
+    @classmethod
+    def read(cls, entry: Json, store: ArrayStore, pipeline: Pipeline) -> Self:
+        inputs, covariates = len(pipeline.input), len(pipeline.model.covariates)
+        for case in entry["cases"]:
+            require(all(at < inputs for at in case["missing"]), "self-tests omit known inputs")
+            require(len(case["covariates"]) == covariates, "self-tests give every covariate")
+        levels = store.take(entry["levels"], "uint8", inputs)
+        return cls(levels, entry["base"], entry["spacing"], tuple(entry["cases"]))
+
+    def outcome(self, case: Json, pipeline: Pipeline) -> Json:
+        """What this scorer makes of a case, in the form of its `expected`."""
+        with np.errstate(all="ignore"):
+            values = self.base + case["contrast"] * self.spacing * self.levels.astype(float)
+            values += case["noise"] * noise(len(values), int(case["seed"]))
+            if pipeline.input.scale not in LOG2_PER_UNIT:
+                values = np.exp2(values)
+        values[np.array(case["missing"], dtype=np.intp)] = np.nan
+        sample = Samples(["self-test"], pipeline.input.features, values[None, :])
+        names = [covariate.name for covariate in pipeline.model.covariates]
+        clinical = [dict(zip(names, case["covariates"], strict=True))]
+        (result,), _ = pipeline.run(sample.values, sample, vouched=True, clinical=clinical)
+        return {
+            "status": result.status,
+            "call": result.call,
+            "reason": result.code,
+            "scores": list(result.scores),
+            "probabilities": list(result.probabilities.values()),
+        }
+
+    def run(self, pipeline: Pipeline) -> None:
+        findings = Findings()
+        for number, case in enumerate(self.cases):
+            for key, got in self.outcome(case, pipeline).items():
+                expected = case["expected"][key]
+                if isinstance(got, list) and len(got) == len(expected):
+                    same = np.allclose(got, expected, rtol=TOLERANCE, atol=TOLERANCE)
+                else:
+                    same = got == expected
+                if not same:
+                    findings.add(
+                        "self_test_failed",
+                        f"/manifest/self_test/cases/{number}",
+                        f"the file expects {key} {expected}, but this scorer gives {got}; "
+                        "do not use the two together",
+                    )
+                    break
+        findings.settle()

@@ -1,0 +1,123 @@
+"""Matching of IDs: exact first, then ever looser, and never where there are two ways to read."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from scorer.core.errors import some
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# What a spreadsheet makes of SEPT2 or MARCH1.
+SPREADSHEET_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d+[-/]\d\d?[-/]\d+( .*)?", re.I
+)
+DATE_PRONE = re.compile(rf"{_MONTH}(t|c|ch)?\d\d?", re.I)
+# An Ensembl ID's version, or the ".0" of an Entrez ID that was once read as a number.
+_SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$")
+
+
+def loose(identifier: str) -> str:
+    name = identifier.strip().casefold()
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
+
+
+def unversioned(identifier: str) -> str:
+    name = loose(identifier)
+    found = _SUFFIX.match(name) if "." in name else None
+    return found[1] or found[2] if found else name
+
+
+def stems(identifier: str) -> list[str]:
+    """What two IDs must share one of, to match in any way. A protein group has one a member."""
+    if ";" not in identifier:
+        return [unversioned(identifier)]
+    return [unversioned(part) for part in identifier.split(";") if part.strip()]
+
+
+class Match(NamedTuple):
+    """How one wanted ID was found."""
+
+    how: str  # exact, case, version, group, alias, ambiguous or absent
+    positions: list[int]  # its entry and that one's duplicates; if ambiguous, the rivals
+
+
+def match_features(
+    wanted: Sequence[str], found: Sequence[str], aliases: Mapping[str, Collection[str]]
+) -> list[Match]:
+    ways: list[tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]] = [
+        ("case", lambda name: [loose(name)], lambda name: [loose(name)]),
+        ("version", lambda name: [unversioned(name)], lambda name: [unversioned(name)]),
+        ("group", _members, _members),
+        ("group", stems, stems),
+        ("alias", lambda name: map(unversioned, aliases.get(name, ())), stems),
+    ]
+    return _match(wanted, found, ways)
+
+
+def first_places(wanted: Sequence[str], found: Sequence[str]) -> list[int]:
+    """Where each wanted feature is among the found ones, or -1 if it is absent or ambiguous."""
+    matches = match_features(wanted, found, {})
+    return [-1 if how in ("absent", "ambiguous") else places[0] for how, places in matches]
+
+
+def _members(identifier: str) -> list[str]:
+    return [";".join(sorted(stems(identifier)))]
+
+
+def match(
+    wanted: Sequence[str],
+    found: Sequence[str],
+    wanted_key: Callable[[str], str] = loose,
+    found_key: Callable[[str], str] = loose,
+) -> list[list[int]]:
+    """For each wanted ID, its positions among the found ones: none, one, or its duplicates."""
+    way = ("case", lambda name: [wanted_key(name)], lambda name: [found_key(name)])
+    matches = _match(wanted, found, [way])
+    return [[] if how == "ambiguous" else positions for how, positions in matches]
+
+
+def _match(
+    wanted: Sequence[str],
+    found: Sequence[str],
+    ways: Iterable[tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]],
+) -> list[Match]:
+    """Each way gives the keys of a wanted and of a found ID. What it matches, later ones skip."""
+    unused: dict[str, list[int]] = {}
+    for position, name in enumerate(found):
+        unused.setdefault(name, []).append(position)
+    matches = [
+        Match("exact", unused.pop(name)) if name in unused else Match("absent", [])
+        for name in wanted
+    ]
+    for how, wanted_keys, found_keys in ways:
+        absent = [at for at, one in enumerate(matches) if one.how == "absent"]
+        spellings: dict[str, set[str]] = {}
+        for name in unused if absent else ():
+            for key in found_keys(name):
+                spellings.setdefault(key, set()).add(name)
+        options = {
+            at: {name for key in wanted_keys(wanted[at]) for name in spellings.get(key, ())}
+            for at in (absent if spellings else ())
+        }
+        claims = Counter(name for names in options.values() for name in names)
+        for at, names in options.items():
+            if names:
+                sole = len(names) == 1 and claims[min(names)] == 1
+                matches[at] = Match(
+                    how if sole else "ambiguous", sorted(p for n in names for p in unused[n])
+                )
+        for name in claims:
+            del unused[name]
+    return matches
+
+
+def explain_mismatch(wanted: Sequence[str], found: Sequence[str]) -> str:
+    """Show both kinds of ID, and guess why none match."""
+    roots = {loose(name).split(".")[0] for name in wanted}
+    if any(loose(name).split(".")[0] in roots for name in found):
+        cause = "They differ in a suffix such as a version number; make the suffixes agree"
+    else:
+        cause = "They seem to be of another namespace or species; translate the IDs"
+    return f"expected IDs like {some(wanted, 3)}, but found {some(found, 3)}. {cause}"

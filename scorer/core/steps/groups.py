@@ -1,0 +1,77 @@
+"""Groups of values of unequal size, such as probe sets, handled a size at a time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from scorer.container.manifest import Json
+from scorer.container.store import ArrayStore, require
+from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.steps.base import Step
+
+
+def read_sizes(name: str, store: ArrayStore, members: int) -> Indices:
+    sizes = store.positions(name, members + 1)
+    require(sizes.min() > 0 and sizes.sum() == members, f"{name} divides {members} members")
+    return sizes
+
+
+def by_size(sizes: Indices) -> list[tuple[Indices, Indices]]:
+    """For each size: its groups, and groups x size places in the list of members."""
+    starts = sizes.cumsum() - sizes
+    batches = [(np.flatnonzero(sizes == size), size) for size in sorted(set(sizes.tolist()))]
+    return [(groups, starts[groups, None] + np.arange(size)) for groups, size in batches]
+
+
+def places_of(sizes: Indices, groups: Indices) -> Indices:
+    """The places, in the list of members, of some rising groups."""
+    chosen = np.zeros(len(sizes), bool)
+    chosen[groups] = True
+    return np.flatnonzero(chosen.repeat(sizes))
+
+
+def any_in_groups(marked: Mask, sizes: Indices) -> Mask:
+    return np.logical_or.reduceat(marked, sizes.cumsum() - sizes)
+
+
+def median(values: Floats) -> Floats:
+    """Along the last axis. For short rows a sort is several times faster than `np.median`."""
+    ordered = np.array(values, order="C")
+    ordered.sort(axis=-1)
+    count = ordered.shape[-1]
+    middle: Floats = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+    middle[np.isnan(ordered[..., -1])] = np.nan
+    return middle
+
+
+@dataclass(frozen=True)
+class GroupStep(Step):
+    """A step with one output for each group of inputs."""
+
+    members: Indices  # positions among the inputs, group after group
+    sizes: Indices
+
+    @staticmethod
+    def read_groups(entry: Json, store: ArrayStore, inputs: int) -> tuple[Indices, Indices]:
+        members = store.positions(entry["members"], inputs)
+        return members, read_sizes(entry["sizes"], store, len(members))
+
+    @cached_property
+    def batches(self) -> list[tuple[Indices, Indices]]:
+        return by_size(self.sizes)
+
+    def outputs(self, inputs: int) -> int:
+        return len(self.sizes)
+
+    def needs(self, outputs: Indices, inputs: int) -> Indices:
+        return np.flatnonzero(np.bincount(self.members[places_of(self.sizes, outputs)]))
+
+    def carries(self, marked: Mask) -> Mask:
+        return any_in_groups(marked[self.members], self.sizes)
+
+    def only(self, outputs: Indices) -> Self:
+        members = self.members[places_of(self.sizes, outputs)]
+        renumbered = (np.bincount(members) > 0).cumsum() - 1
+        return replace(self, members=renumbered[members], sizes=self.sizes[outputs])

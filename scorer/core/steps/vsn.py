@@ -1,0 +1,80 @@
+"""Fits one sample's variance-stabilising transformation against a stored reference."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from scorer.container.manifest import Json
+from scorer.container.store import ArrayStore
+from scorer.core.arrays import Floats, Indices
+from scorer.core.samples import Reason
+from scorer.core.steps import vsn_likelihood as vsn
+from scorer.core.steps.base import WholeSampleStep
+
+TOLERANCE = 1e-20
+
+
+@dataclass(frozen=True)
+class Vsn(WholeSampleStep):
+    kind = "vsn"
+    failure = Reason(
+        "not_converged",
+        f"vsn found no optimum in {vsn.MAX_STEPS} steps; check that these are raw intensities",
+    )
+    stable: Indices  # the inputs that have a reference mean
+    means: Floats
+    variance: float
+    offset: float
+
+    @classmethod
+    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
+        keep, stable = (store.positions(entry[key], inputs) for key in ("keep", "stable"))
+        means = store.floats(entry["means"], len(stable))
+        return cls(keep, stable, means, entry["variance"], entry["offset"])
+
+    @cached_property
+    def slices(self) -> list[Indices]:
+        return vsn.upper_slices(self.means)
+
+    @cached_property
+    def typical_size(self) -> float:
+        return float(np.abs(np.sinh(self.means)).mean())
+
+    def apply(self, values: Floats) -> Floats:
+        result = np.full((len(values), len(self.keep)), np.nan)
+        for sample, transformed in zip(values, result, strict=True):
+            if np.isfinite(sample).all() and (fitted := self.fit(sample)) is not None:
+                transformed[:] = vsn.transform(sample[None, self.keep], fitted)[0]
+        result /= math.log(2)
+        result -= self.offset
+        return result
+
+    def fit(self, sample: Floats) -> Floats | None:
+        """The sample's c and b, as 2 x 1."""
+        values = sample[self.stable]
+        # Equal values are transformed alike, so the likelihood needs only sums over each.
+        levels, level_of = np.unique(values, return_inverse=True)
+        parameters = np.array([[0], [np.log(self.typical_size / np.abs(values).mean())]])
+        kept = np.ones(len(values), bool)
+        for _ in range(vsn.ROUNDS):
+            counts = np.bincount(level_of, kept).astype(float)
+            means = np.bincount(level_of, self.means * kept) / np.maximum(counts, 1)
+            likelihood = partial(self._likelihood, levels[None, :], counts, means)
+            fitted = vsn.minimise(likelihood, parameters, TOLERANCE)
+            if fitted is None:
+                return None
+            parameters = fitted
+            residuals = vsn.transform(levels[None, :], parameters)[0][level_of] - self.means
+            kept = vsn.well_fitted(residuals * residuals, self.slices)
+        return parameters
+
+    def _likelihood(
+        self, levels: Floats, counts: Floats, means: Floats, parameters: Floats
+    ) -> tuple[float, Floats, Floats]:
+        residuals = vsn.transform(levels, parameters) - means
+        squares, jacobian, _ = vsn.sums(levels, parameters, residuals, counts)
+        terms = (squares / self.variance + jacobian) / counts.sum()
+        return float(terms[0, 0]), terms[1:3, 0], vsn.own_hessian(terms)

@@ -1,0 +1,57 @@
+"""Turns clinical covariates into columns for the solver, and its weights back into covariates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorer.core.arrays import Floats
+from scorer.core.covariates import Covariate
+from scorer.core.errors import InputError
+from sigfmt.stats.target import classes_of, is_finite_number
+
+# In standard deviations. Further out, a value is likelier to be in another unit.
+REACH = 6
+
+
+@dataclass(frozen=True)
+class ClinicalDesign:
+    covariates: tuple[Covariate, ...]  # each `effects` holds its levels' rows of the design
+    values: Floats  # samples x columns, each with a mean of about zero
+
+    def fitted(self, weights: Floats) -> tuple[Covariate, ...]:
+        """From scores x columns weights."""
+        fitted, start = [], 0
+        for covariate in self.covariates:
+            coding = np.array(covariate.effects)
+            effects = coding @ weights[:, start : start + coding.shape[1]].T
+            fitted.append(replace(covariate, effects=tuple(map(tuple, effects.tolist()))))
+            start += coding.shape[1]
+        return tuple(fitted)
+
+
+def encode(columns: Mapping[str, Sequence[str]], samples: int) -> ClinicalDesign:
+    covariates, parts = [], [np.zeros((samples, 0))]
+    for name, texts in columns.items():
+        try:
+            covariate, values = _encoded(name, texts)
+        except InputError as error:
+            error.message = f"covariate {name}: {error.message}"
+            raise
+        covariates.append(covariate)
+        parts.append(values)
+    return ClinicalDesign(tuple(covariates), np.hstack(parts))
+
+
+def _encoded(name: str, texts: Sequence[str]) -> tuple[Covariate, Floats]:
+    if all(map(is_finite_number, texts)) and len(set(map(float, texts))) > 2:
+        numbers = np.array(texts, float)
+        centre, spread = (float(f"{figure:.3g}") for figure in (numbers.mean(), numbers.std()))
+        # In standard units, the solver's tolerance means the same whatever the unit.
+        return Covariate(name, (), centre, REACH * spread, ((1 / spread,),)), (
+            numbers[:, None] - centre
+        ) / spread
+    levels = classes_of(texts)
+    coding = np.eye(len(levels.classes))[:, 1:] - levels.indicators[1:].mean(axis=1)
+    covariate = Covariate(name, levels.classes, 0.0, None, tuple(map(tuple, coding.tolist())))
+    return covariate, coding[levels.values.astype(np.intp)]

@@ -1,0 +1,146 @@
+"""Reads lists of feature IDs, and maps between two kinds of them."""
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from scorer.core.arrays import Floats, Indices
+from scorer.core.errors import InputError, blame, some
+from scorer.core.identifiers import explain_mismatch, loose, match
+from scorer.readers import FilePath
+from scorer.readers.sample_sheet import find_column
+from scorer.readers.streams import numbered_lines, open_bytes
+from scorer.readers.tables.delimited import open_table
+from scorer.readers.tables.numbers import is_missing, is_number
+
+log = logging.getLogger(__name__)
+
+_GENE_HEADINGS = ("symbol", "gene_symbol", "gene symbol", "gene", "gene_id", "gene_name")
+
+
+def read_map(
+    source: FilePath | Mapping[str, str],
+    features: Collection[str],
+    column: str | None,
+    genes: Collection[str],
+) -> set[tuple[str, str]]:
+    """Pairs of (feature, gene). A feature that is one of the known `genes` needs no entry."""
+    known = set(map(loose, genes))
+    if isinstance(source, str | os.PathLike):
+        with blame(source):
+            pairs = _read_file(Path(source), set(map(loose, features)), column, known)
+    else:
+        pairs = [(str(feature), str(gene)) for feature, gene in source.items()]
+    # Affymetrix annotation writes "---" for no gene.
+    named = {(one.strip(), gene.strip()) for one, gene in pairs if not is_missing(gene.strip(" -"))}
+    present = set(map(loose, features))
+    known -= {loose(name) for pair in named if loose(pair[0]) in present for name in pair}
+    return named | {(feature, feature) for feature in features if loose(feature) in known}
+
+
+def read_aliases(
+    source: FilePath | Mapping[str, str], features: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Pairs of (feature, alias), less the aliases that could mean another feature too."""
+    listed = read_map(source, features, None, ())
+    own = {loose(name): name for name in features}
+    pairs = {
+        (own[loose(name)], alias.strip())
+        for name, cell in listed
+        if loose(name) in own
+        for alias in cell.split("|")
+    }
+    claims = Counter(loose(alias) for _, alias in pairs)
+    sound = sorted(
+        pair
+        for pair in pairs
+        if pair[1] and claims[loose(pair[1])] == 1 and loose(pair[1]) not in own
+    )
+    log.info(
+        "Keeping %d of %d aliases; the rest could mean another feature too.", len(sound), len(pairs)
+    )
+    return sound
+
+
+def read_panel(source: FilePath | Iterable[str], features: Sequence[str]) -> Indices:
+    """The positions of the listed features. A file's IDs may stand in any row or column."""
+    if isinstance(source, str | os.PathLike):
+        with blame(source), open_bytes(Path(source)) as stream:
+            lines = [line for _, line in numbered_lines(stream)]
+        listed = {
+            cell.strip(' "')
+            for line in lines
+            for cell in (line, *re.split("[\t,;]", line), *line.split("\t"))
+        }
+    else:
+        listed = set(map(str, source))
+    names = sorted(listed - {""})
+    positions = np.flatnonzero(list(map(len, match(features, names))))
+    if len(positions) < 2:
+        mismatch = explain_mismatch(features, names)
+        raise InputError(
+            "no_matching_features", f"--features lists too few of the data's: {mismatch}"
+        )
+    log.info("Learning from the %d listed features that the data has.", len(positions))
+    return positions
+
+
+def read_factors(source: FilePath | Mapping[str, float] | None, features: Sequence[str]) -> Floats:
+    """Each feature's penalty factor: 1, unless a table of features and factors gives another."""
+    factors = np.ones(len(features))
+    if source is not None:
+        pairs = sorted(
+            read_map(
+                source
+                if isinstance(source, str | os.PathLike)
+                else {k: str(v) for k, v in source.items()},
+                features,
+                None,
+                (),
+            )
+        )
+        found = match([name for name, _ in pairs], features)
+        listed = [
+            (places[0], text) for places, (_, text) in zip(found, pairs, strict=True) if places
+        ]
+        if (
+            not listed
+            or not all(is_number(text) for _, text in listed)
+            or len(dict(pairs)) < len(pairs)
+        ):
+            raise InputError(
+                "bad_penalty_factors", "give a table of the data's features, each with one number"
+            )
+        for at, text in listed:
+            factors[at] = float(text.replace(",", "."))
+    return factors
+
+
+def _read_file(
+    path: Path, features: set[str], column: str | None, genes: set[str]
+) -> list[tuple[str, str]]:
+    with open_bytes(path) as stream:
+        table = open_table(stream)
+        rows = [table.cells(*line) for line in table.rows]
+    # The first row counts too, since maps often have no header.
+    columns = list(zip(table.header, *rows, strict=True))
+    hits = [len(features.intersection(map(loose, cells))) for cells in columns]
+    own = hits.index(max(hits))
+    others = [at for at, name in enumerate(table.header) if at != own and name.strip()]
+    if column is not None:
+        others = [find_column(table.header, column)]
+    elif genes and others:
+        others = [max(others, key=lambda at: len(genes.intersection(map(loose, columns[at]))))]
+    elif len(others) > 1:
+        others = [at for at in others if loose(table.header[at]) in _GENE_HEADINGS]
+    if len(others) != 1:
+        raise InputError(
+            "ambiguous_map",
+            f"choose the genes' column from {some(table.header, 12)} with --map-column",
+        )
+    return list(zip(columns[own], columns[others[0]], strict=True))

@@ -1,0 +1,105 @@
+"""The training samples part of the way through the steps, computed only as they are asked for.
+
+Five hundred arrays do not fit in memory twice, so fitters take them one at a time, or take a
+block of features from all of them. Either way the scorer's own steps do the work.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.core.arrays import Floats, Indices
+from scorer.core.samples import BLOCK_VALUES
+from scorer.core.steps import Step, apply_steps, trace_needs
+from scorer.runtime.parallel import in_parallel
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class RawSample:
+    """A sample's input values, in half the memory where that loses nothing."""
+
+    stored: NDArray[np.floating]
+    divisor: int = 1
+
+    @classmethod
+    def packed(cls, values: Floats) -> Self:
+        # Binary CEL files hold single precision, and text ones hold tenths.
+        for divisor in (1, 10):
+            with np.errstate(over="ignore"):
+                sample = cls((values * divisor).astype(np.float32), divisor)
+            if np.array_equal(sample.take(slice(None)), values):
+                return sample
+        return cls(values)
+
+    def take(self, positions: Indices | slice) -> Floats:
+        values = self.stored[positions].astype(np.float64)
+        return values if self.divisor == 1 else values / self.divisor
+
+
+@dataclass(frozen=True)
+class Stage:
+    names: Sequence[str]  # of the samples
+    features: tuple[str, ...]  # of the values at this stage; none while they are cells
+    source: Sequence[RawSample]
+    done: tuple[Step, ...] = ()  # the steps that made `source`
+    pending: tuple[Step, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.done + self.pending
+
+    @property
+    def width(self) -> int:
+        width = len(self.source[0].stored)
+        for step in self.pending:
+            width = step.outputs(width)
+        return width
+
+    def then(self, step: Step, features: tuple[str, ...] | None = None) -> Self:
+        return replace(self, features=features or self.features, pending=(*self.pending, step))
+
+    def settled(self, values: Floats) -> Self:
+        """The same stage, given its values, so that they are not computed again."""
+        return replace(self, source=list(map(RawSample, values)), done=self.steps, pending=())
+
+    def subset(self, samples: Sequence[int]) -> Self:
+        names, source = [self.names[at] for at in samples], [self.source[at] for at in samples]
+        return replace(self, names=names, source=source)
+
+    def each(
+        self, work: Callable[[Floats], Outcome], outputs: Indices | None = None
+    ) -> Iterator[Outcome]:
+        """What `work` makes of each sample's values: all of them, or just the rising `outputs`."""
+        inputs = len(self.source[0].stored)
+        steps, needed = (
+            (self.pending, slice(None)) if outputs is None else cut(self.pending, inputs, outputs)
+        )
+
+        def of_block(start: int) -> list[Outcome]:
+            block = np.array([sample.take(needed) for sample in self.source[start : start + size]])
+            return list(map(work, apply_steps(steps, block)))
+
+        size = max(1, BLOCK_VALUES // inputs)
+        for outcomes in in_parallel(of_block, range(0, len(self), size), "Normalising"):
+            yield from outcomes
+
+    def matrix(self, outputs: Indices | None = None) -> Floats:
+        """Samples x outputs."""
+        values = np.empty((len(self), self.width if outputs is None else len(outputs)))
+        for row, sample in zip(values, self.each(lambda sample: sample, outputs), strict=True):
+            row[:] = sample
+        return values
+
+
+def cut(steps: Sequence[Step], inputs: int, outputs: Indices) -> tuple[tuple[Step, ...], Indices]:
+    """The steps that give only the rising `outputs`, and the inputs that they still take."""
+    needs = trace_needs(steps, inputs, outputs)
+    return tuple(step.only(kept) for step, kept in zip(steps, needs[1:], strict=True)), needs[0]

@@ -1,0 +1,139 @@
+"""Turns a fitted pipeline and its story into a manifest and arrays."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.container.manifest import FORMAT, FORMAT_VERSION, Json
+from scorer.container.selftest import SelfTest
+from scorer.container.store import describe
+from scorer.core.arrays import Floats
+from scorer.core.errors import SignatureError, UsageError
+from scorer.core.pipeline import Pipeline
+from scorer.signature import Signature
+
+# R shows a matrix transposed, so each one names its axes.
+AXES = {
+    "fingerprint_loadings": ["factor", "feature"],
+    "model_weights": ["score", "feature"],
+    "training_curve": ["candidate", "statistic"],
+}
+
+
+class About(NamedTuple):
+    """What a signature says of itself."""
+
+    name: str | None = None
+    intended_use: str | None = None
+    authors: Sequence[str] = ()
+    citation: str | None = None
+    licence: str | None = None
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str | None = None
+    id_namespace: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name is not None and not self.name.strip():
+            raise UsageError("bad_platform", "--platform is empty; give a name")
+
+
+@dataclass(frozen=True)
+class Training:
+    method: str
+    family: str
+    target: str
+    samples: int
+    features: int
+    class_sizes: dict[str, int]
+    class_shares: dict[str, float]
+    settings: dict[str, float]
+    curve: Floats | None  # candidates x (setting, held-out loss, its standard error)
+    seed: int
+    software: str
+
+
+@dataclass(frozen=True)
+class Performance:
+    method: str
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    basis: str
+    samples: int
+    dropped: int
+    offset_errors: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Of weights that were not trained here."""
+
+    source: str
+    adjustment: str | None  # what was done to them
+
+
+def assemble(
+    pipeline: Pipeline,
+    self_test: SelfTest,
+    about: About,
+    platform: Platform,
+    training: Training | None = None,
+    performance: Performance | None = None,
+    calibration: Calibration | None = None,
+    parent: str | None = None,
+    origin: Origin | None = None,
+) -> Signature:
+    arrays: dict[str, NDArray[Any]] = {}
+    parts = {
+        "about": about._asdict(),
+        "platform": platform,
+        **{field.name: getattr(pipeline, field.name) for field in fields(pipeline)},
+        "training": training,
+        "performance": performance,
+        "origin": origin,
+        "calibration": calibration,
+        "parent": parent,
+        "self_test": self_test,
+    }
+    manifest: Json = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    manifest |= {name: _encode(part, name, arrays) for name, part in parts.items()}
+    manifest["arrays"] = {
+        name: describe(array) | ({"axes": AXES[name]} if array.ndim > 1 else {})
+        for name, array in arrays.items()
+    }
+    manifest["metadata"] = {}
+    try:
+        # The reader's own checks stand between the author and a file that nobody can open.
+        return Signature(json.dumps(manifest, indent=1, allow_nan=False).encode(), arrays)
+    except SignatureError as error:
+        raise UsageError(error.code, f"the format cannot hold this signature: {error}") from None
+
+
+def _encode(value: Any, path: str, arrays: dict[str, NDArray[Any]]) -> Any:
+    """The JSON of a value. What grows with the chip moves to `arrays`, and leaves its name."""
+    if path.endswith("features") and isinstance(value, tuple):
+        value = np.frombuffer("\n".join(value).encode(), np.uint8)
+    if isinstance(value, np.ndarray):
+        stored = np.array(value, "<i4" if value.dtype.kind == "i" else None, order="C")
+        for name, other in arrays.items():
+            if stored.ndim == 1 and other.dtype == stored.dtype and np.array_equal(other, stored):
+                return name
+        arrays[path] = stored
+        return path
+    if is_dataclass(value):
+        tags = {tag: getattr(value, tag) for tag in ("kind", "version") if hasattr(value, tag)}
+        value = tags | {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: _encode(item, f"{path}_{key}", arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encode(item, f"{path}_{at}", arrays) for at, item in enumerate(value)]
+    return value

@@ -1,0 +1,80 @@
+"""Makes a signature's self-test cases from a coarse mean profile."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scorer.container.manifest import Json
+from scorer.container.selftest import SelfTest
+from scorer.core.arrays import Floats
+from scorer.core.pipeline import Pipeline
+from scorer.core.scales import LOG2_PER_UNIT
+from scorer.results import NO_CALL, OK
+from sigfmt.data.matrix import Stage
+
+SEEDS_TRIED = 16
+NOISE_FACTORS = (1, 0.6, 0.35, 1.5)
+# A case this near a cut-off could get another call from another scorer's rounding.
+CUTOFF_MARGIN = 1e-4
+
+
+def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
+    """`raw` is the training samples as the pipeline's input."""
+    profile, spread = _log_profile(raw, pipeline.input.scale)
+    base, spacing = float(profile.min()), float(np.ptp(profile)) / 255
+    levels = np.rint((profile - base) / (spacing or 1)).astype(np.uint8)
+    test = SelfTest(levels, base, spacing, ())
+
+    def case(seed: int, noise: float, contrast: float = 1, missing: tuple[int, ...] = ()) -> Json:
+        recipe: Json = {
+            "seed": seed,
+            "contrast": contrast,
+            "noise": noise,
+            "missing": list(missing),
+        }
+        recipe["covariates"] = [
+            one.levels[seed % len(one.levels)]
+            if one.levels
+            else f"{one.centre + (one.reach or 1) / 8:.6g}"
+            for one in pipeline.model.covariates
+        ]
+        return recipe | {"expected": test.outcome(recipe, pipeline)}
+
+    # Uniform noise between -h and h has the standard deviation h / sqrt(3).
+    noise = spread * 3**0.5
+    by_call: dict[str, Json] = {}
+    for seed in range(1, SEEDS_TRIED + 1):
+        # The fingerprint lets only some amounts of noise pass.
+        drawn = case(
+            seed, noise * NOISE_FACTORS[0 if by_call.keys() - {NO_CALL} else (seed - 1) % 4]
+        )
+        if _clear_of_cutoffs(drawn, pipeline):
+            expected = drawn["expected"]
+            by_call.setdefault(expected["call"] or expected["status"], drawn)
+            noise = drawn["noise"] if expected["status"] == OK else noise
+        if by_call.keys() >= set(pipeline.decision.calls or [OK]):
+            break
+    # With no noise many values are equal, which tests the rules for ties.
+    special = [case(0, 0), case(0, 0, contrast=0), case(1, noise, 1, (int(pipeline.required[0]),))]
+    cases = [*by_call.values(), *(one for one in special if _clear_of_cutoffs(one, pipeline))]
+    return replace(test, cases=tuple(cases))
+
+
+def _log_profile(raw: Stage, scale: str) -> tuple[Floats, float]:
+    """Each input's mean on a log scale, and the typical deviation from it."""
+    few, floor = raw.subset(range(min(len(raw), 5))), None
+    if scale not in LOG2_PER_UNIT:
+        floor = np.median(list(few.each(lambda row: np.quantile(np.abs(row[row != 0]), 0.01)))) / 2
+
+    def logged(sample: Floats) -> Floats:
+        return sample if floor is None else np.log2(np.maximum(sample, floor))
+
+    profile = sum(raw.each(logged), np.zeros(raw.width)) / len(raw)
+    return profile, float(np.mean(list(few.each(lambda row: np.std(logged(row) - profile)))))
+
+
+def _clear_of_cutoffs(case: Json, pipeline: Pipeline) -> bool:
+    scores = np.sort(case["expected"]["scores"])
+    # With several scores, the runner-up is the winner's cut-off.
+    gaps = np.subtract.outer(scores[-1:], [*scores[-2:-1], *pipeline.decision.cutoffs])
+    return case["expected"]["status"] != "ok" or bool((np.abs(gaps) > CUTOFF_MARGIN).all())

@@ -1,0 +1,53 @@
+"""The lasso, with and without the zero-sum constraint."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from scorer.core.arrays import Floats, Indices
+from scorer.runtime.parallel import report
+from sigfmt.learning.learners.base import Candidate
+from sigfmt.learning.penalties import checked_lambdas
+from sigfmt.solver.homotopy import Homotopy, Penalty
+from sigfmt.solver.losses import LOSSES
+from sigfmt.stats.target import Target
+
+
+def penalised_candidates(
+    values: Floats,
+    target: Target,
+    shares: Floats,
+    setting: float | None,
+    *,
+    penalty: Penalty,
+    noise: tuple[Indices, Floats, float] | None = None,
+) -> Iterator[Candidate]:
+    """`noise` is some samples, their residuals on a second platform, and the weight of those."""
+    loss, count = LOSSES[target.family](target.values), len(values)
+    if noise is not None:
+        paired, residuals, strength = noise
+        seen = shares[:, paired] > 0
+        penalty = replace(
+            penalty,
+            noise=(residuals, strength * seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)),
+        )
+    homotopy = Homotopy(values, loss, shares, penalty)
+    grid = homotopy.default_lambdas() if setting is None else checked_lambdas(setting)
+    for at, optimum in enumerate(homotopy.follow(grid)):
+        report("Lambdas", at + 1, len(grid))
+        active = np.any(optimum.weights, axis=1)
+        drift = None
+        if noise is not None:
+            drift = np.zeros(shares.shape)
+            drift[:, paired] = (optimum.scores[..., count:] ** 2).mean(axis=1)
+        yield Candidate(
+            float(grid[at]),
+            optimum.features[active[0]],
+            optimum.weights[0][:, active[0]],
+            optimum.intercepts[0],
+            optimum.scores[..., :count].transpose(0, 2, 1),
+            active.sum(axis=1),
+            loss.link,
+            drift,
+        )

@@ -1,0 +1,144 @@
+"""From normalised values to one model, with whatever the author asks of its panel of features."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorer.core.arrays import Floats, Indices
+from scorer.core.errors import UsageError
+from scorer.runtime.parallel import in_parallel
+from sigfmt.learning.crossvalidation import Selection, Tuning, select
+from sigfmt.learning.learners import penalised
+from sigfmt.learning.learners.base import Learner
+from sigfmt.stats.target import Target
+
+# Where a plan has several stages, each outer fold repeats them all.
+STAGED_OUTER_FOLDS = 5
+MAX_NESTED_FOLDS = 12
+
+# For --paired: the weights tried for the platforms' residual covariance, the share of it that is
+# shrunk to its diagonal, and how many times larger than the plain panel the new one may be.
+STRENGTHS = (0.1, 0.5, 2.0)
+SHRINKAGE = 0.5
+PANEL_GROWTH = 2
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """What sample and feature effects leave of the differences between two platforms."""
+
+    samples: Indices
+    values: Floats  # those samples x features
+
+    def of(self, samples: Indices) -> "Residuals":
+        kept = np.isin(self.samples, samples)
+        return Residuals(samples.searchsorted(self.samples[kept]), self.values[kept])
+
+
+@dataclass(frozen=True)
+class Plan:
+    learner: Learner
+    tuning: Tuning
+    threshold: float | None = None
+    residuals: Residuals | None = None
+    covariates: int = 0  # how many of the last columns are covariates
+
+    def __post_init__(self) -> None:
+        largest = self.tuning.max_features
+        if largest is not None and (largest < 2 or not self.learner.tuned):
+            raise UsageError(
+                "bad_max_features", "--max-features is at least 2, and not for the SVM"
+            )
+        if self.threshold is not None and not 0 <= self.threshold < np.inf:
+            raise UsageError("bad_threshold", "--threshold must be a finite number, at least 0")
+
+    def on(self, columns: Indices) -> "Plan":
+        penalty, residuals = self.learner.penalty, self.residuals
+        learner = self.learner if penalty is None else penalised(penalty.on(columns))
+        return replace(
+            self,
+            learner=learner,
+            residuals=residuals and replace(residuals, values=residuals.values[:, columns]),
+        )
+
+
+def learn(plan: Plan, values: Floats, target: Target, folds: Indices) -> tuple[Selection, str]:
+    """The model with honest held-out scores, and how those came about."""
+    count, tuned = int(folds.max()) + 1, plan.learner.tuned and plan.tuning.setting is None
+    if (
+        plan.threshold is None
+        and plan.residuals is None
+        and not (tuned and count > MAX_NESTED_FOLDS)
+    ):
+        design = f"{'nested ' * tuned}{count}-fold cross-validation"
+        if tuned and count < 3:
+            raise UsageError(
+                "bad_folds", "nested cross-validation needs 3 folds; give more, or --lambda"
+            )
+        return select(plan.learner, values, target, folds, plan.tuning), design
+    if count < 3:
+        raise UsageError("bad_folds", "nested cross-validation needs 3 folds; give more")
+    selection, outer = _staged(plan, values, target, folds), folds % STAGED_OUTER_FOLDS
+
+    def held_out(fold: int) -> Floats:
+        inside = np.flatnonzero(outer != fold)
+        own = replace(plan, residuals=plan.residuals and plan.residuals.of(inside))
+        inner = np.unique(folds[inside], return_inverse=True)[1]
+        model = _staged(own, values[inside], target.subset(inside), inner).model
+        return model.scores(values[outer == fold])
+
+    scores = np.empty_like(selection.held_out)
+    for fold, part in enumerate(in_parallel(held_out, range(outer.max() + 1), "Outer folds")):
+        scores[outer == fold] = part
+    return replace(selection, held_out=scores), f"nested {outer.max() + 1}-fold cross-validation"
+
+
+def _staged(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selection:
+    first, features = _transferable(plan, values, target, folds), values.shape[1] - plan.covariates
+    sizes = np.abs(first.model.weights).max(axis=0)[first.model.positions < features]
+    if plan.threshold is None or len(sizes) < 2:
+        return first
+    # A zero sum needs two features.
+    largest = np.flatnonzero(sizes >= min(plan.threshold, np.sort(sizes)[-2]))
+    kept = np.append(first.model.positions[largest], np.arange(features, values.shape[1]))
+    refit = _transferable(plan.on(kept), values[:, kept], target, folds)
+    model = replace(refit.model, positions=kept[refit.model.positions])
+    # The second round's folds have had a say in its features, so they cannot show a signal.
+    settings = refit.settings | {"weight_threshold": plan.threshold}
+    return replace(refit, model=model, settings=settings, evidence=first.evidence)
+
+
+def _transferable(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selection:
+    """Of the strengths that predict as well as none, the one whose scores drift least."""
+    residuals, penalty, tuning = plan.residuals, plan.learner.penalty, plan.tuning
+    if residuals is None or penalty is None or len(residuals.samples) < 2:
+        return select(plan.learner, values, target, folds, tuning, nested=False)
+    squares, count = (residuals.values**2).sum(axis=0), len(residuals.samples)
+    variances = (squares + 5 * np.median(squares) / count) / (count + 5) * (squares > 0)
+    # A noisy feature also pays more to enter at all, which keeps the panel small.
+    noisiness = np.maximum(np.sqrt(variances / max(np.median(variances), 1e-12)), 0.5)
+
+    def with_strength(strength: float, tuning: Tuning) -> Selection:
+        own = replace(penalty, l1=penalty.l1 * noisiness, ridge=strength * SHRINKAGE * variances)
+        noise = (residuals.samples, residuals.values, strength * (1 - SHRINKAGE))
+        chosen = select(
+            penalised(own if strength else penalty, noise),
+            values,
+            target,
+            folds,
+            tuning,
+            nested=False,
+        )
+        return replace(chosen, settings=chosen.settings | {"paired_strength": strength})
+
+    plain = with_strength(0, tuning)
+    if tuning.max_features is None and tuning.setting is None:
+        size = len(plain.model.positions) - plan.covariates
+        tuning = replace(tuning, max_features=max(2, PANEL_GROWTH * size) + plan.covariates)
+    tried = [with_strength(strength, tuning) for strength in STRENGTHS]
+    sound = [
+        one
+        for one in tried
+        if len(one.model.positions) > plan.covariates and one.loss <= plain.loss + plain.loss_error
+    ]
+    return replace(min([plain, *sound], key=lambda one: one.drift), evidence=plain.evidence)

@@ -1,0 +1,50 @@
+"""Turns the author's cut-offs and their names into a decision."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from scorer.core.errors import UsageError
+from scorer.core.identifiers import loose
+from scorer.core.models import Decision
+
+
+def zones(
+    classes: Sequence[str],
+    cutoffs: Sequence[float] | None,
+    calls: Sequence[str] | None,
+    *,
+    later: bool = False,
+) -> Decision:
+    """With `later`, missing cut-offs will come from the scores."""
+    if len(classes) > 2:
+        if cutoffs is not None or calls is not None:
+            raise UsageError(
+                "bad_cutoffs",
+                "with several classes the largest score wins; omit --cutoffs and --calls",
+            )
+        return Decision("largest", (), tuple(classes))
+    calls = None if calls is None else list(map(str, calls))
+    if not classes and cutoffs is None and (calls is None or later):
+        return Decision("none", (), ())
+    points = tuple(map(float, np.ravel(([0] if classes else []) if cutoffs is None else cutoffs)))
+    if not points or not all(a < b for a, b in pairwise([-math.inf, *points, math.inf])):
+        raise UsageError("bad_cutoffs", "give --cutoffs as finite scores in rising order")
+    if calls is None and len(points) <= 2:
+        low, high = classes or ("low", "high")
+        middle = "unclassified" if classes else "intermediate"
+        calls = [low, high] if len(points) == 1 else [low, middle, high]
+    if calls is None or len(calls) != len(points) + 1 or not all(calls):
+        raise UsageError(
+            "bad_calls",
+            f"{len(points)} cut-offs make {len(points) + 1} zones; name each with --calls",
+        )
+    if classes and (loose(calls[0]) == loose(classes[1]) or loose(calls[-1]) == loose(classes[0])):
+        raise UsageError(
+            "bad_calls",
+            f"a high score means {classes[1]}, but --calls, which runs from low to high, says the "
+            "opposite; reverse it, or use --positive",
+        )
+    return Decision("cutoffs", points, tuple(calls))
