@@ -13,12 +13,15 @@ import scorer
 import sigfmt
 from benchmarks import harness
 from benchmarks.harness import SIGFMT, SIGSCORE, Cost, time_call, time_command, time_r_call
+from scorer.core import ChipInput
 from scorer.core.steps import apply_steps
 from scorer.readers import read_samples
+from sigfmt.data.dataset import Dataset
 from sigfmt.data.layouts import read_layout
-from sigfmt.data.matrix import RawSample, Stage
-from sigfmt.preprocessing import protocols
+from sigfmt.data.matrix import RawSample, SampleMatrix
+from sigfmt.data.options import Protocol
 from sigfmt.preprocessing.fitters.vsn import fit_reference
+from sigfmt.preprocessing.protocols import normalise
 
 LEAN_PACKAGES = ["affyio", "preprocessCore"]
 LEAN_PATH = """add_on <- function(file) {
@@ -31,13 +34,16 @@ LEAN_PATH = """add_on <- function(file) {
 def protocol_for(name, layout, files):
     chip = read_samples(files[0]).chip
     probes = read_layout([layout]).on(chip)
-    protocol, source = protocols.for_arrays(name, chip, probes)
+    input_ = ChipInput(*chip, probes.cells(paired=name == "mas5"))
 
     def read(files):
-        values = (source.select(read_samples(file), source.cells)[0] for file in files)
-        return Stage(files, (), list(map(RawSample.packed, values)))
+        values = (read_samples(file).values[0, input_.cells] for file in files)
+        return SampleMatrix(files, (), list(map(RawSample.packed, values)))
 
-    return protocol, read, probes
+    def fit(raw):
+        return normalise(Dataset(input_, raw, raw.names, Protocol(name, probes=probes)))
+
+    return fit, read, probes
 
 
 def r_environment(probes, scratch):
@@ -113,11 +119,11 @@ def fitting(scratch, files, layout):
     theirs = time_r_call(["affy"], env, f"rma({batch}, verbose=FALSE)", 1)
     yield (
         "Read and fit RMA, 47 (`ReadAffy`, `rma`)",
-        time_call(lambda: rma.fit(read(files)), 1),
+        time_call(lambda: rma(read(files)), 1),
         theirs,
     )
 
-    core, new = read(files[:12]), read(files[12:15]).matrix()
+    core, new = read(files[:12]), read(files[12:15]).values()
     matrix = f"{env}; x <- pm({batch})"
     theirs = time_r_call(
         ["affy", "vsn"],
@@ -143,7 +149,7 @@ def fitting(scratch, files, layout):
     mas5, read, probes = protocol_for("mas5", layout.with_name("HG-Focus.text.CDF.gz"), files)
     batch = f"ReadAffy(filenames={r_files(files)}, cdfname='env')"
     theirs = time_r_call(["affy"], r_environment(probes, scratch), f"mas5({batch})", 1)
-    yield "Read and run MAS5, 2 (`mas5`)", time_call(lambda: mas5.fit(read(files))), theirs
+    yield "Read and run MAS5, 2 (`mas5`)", time_call(lambda: mas5(read(files))), theirs
 
 
 def cohort():

@@ -8,7 +8,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from scorer.core.errors import InputError, OutputError, SigError, SignatureError, UsageError
-from scorer.runtime.startup import on_demand
+from scorer.core.exports import on_demand
 from scorer.version import __version__
 
 if TYPE_CHECKING:
@@ -18,33 +18,12 @@ if TYPE_CHECKING:
     from scorer.signature import Signature, load
     from scorer.validation import Verdict, validate
 else:
-    __getattr__ = on_demand(
-        __name__,
-        {
-            "results": "Result Results",
-            "core.samples": "Samples",
-            "session": "Batch",
-            "signature": "Signature load",
-            "validation": "Verdict validate",
-        },
-    )
+    __getattr__ = on_demand(__name__, "validation", "signature", "results")
 
 # Nothing is printed unless the program that imports this asks for it.
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 __all__ = [
-    "Batch",
-    "InputError",
-    "OutputError",
-    "Result",
-    "Results",
-    "Samples",
-    "SigError",
-    "Signature",
-    "SignatureError",
-    "UsageError",
-    "Verdict",
-    "__version__",
-    "load",
-    "validate",
-]
+    "Batch", "InputError", "OutputError", "Result", "Results", "Samples", "SigError", "Signature",
+    "SignatureError", "UsageError", "Verdict", "__version__", "load", "validate",
+]  # fmt: skip

@@ -1,8 +1,8 @@
-from scorer.runtime.startup import run_program
+from scorer.commands.startup import run_program
 
 
 def main() -> None:
-    run_program("scorer.commands", "sigscore")
+    run_program("scorer.commands.main", "sigscore")
 
 
 if __name__ == "__main__":

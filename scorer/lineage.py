@@ -4,6 +4,7 @@ import numpy as np
 
 from scorer.container.findings import Findings
 from scorer.core.identifiers import first_places
+from scorer.core.models import as_linear
 from scorer.signature import Signature
 
 
@@ -11,7 +12,7 @@ def check_lineage(child: Signature, parent: Signature, findings: Findings) -> No
     if (named := child.manifest["parent"]) != parent.digest:
         message = f"it names {named or 'no parent'}, but the given parent is {parent.digest}"
         findings.add("parent_mismatch", "/manifest/parent", message)
-    own, theirs = child.pipeline.model, parent.pipeline.model
+    own, theirs = as_linear(child.pipeline.model), as_linear(parent.pipeline.model)
     order = [at for at in first_places(parent.features, child.features) if at >= 0]
     same = {
         "model/weights": len(order) == len(child.features)
@@ -20,5 +21,5 @@ def check_lineage(child: Signature, parent: Signature, findings: Findings) -> No
     }
     for name in ("link", "classes", "covariates", "times", "baseline"):
         same[f"model/{name}"] = getattr(own, name) == getattr(theirs, name)
-    for part in (part for part, kept in same.items() if not kept):
+    for part in (part for part, equal in same.items() if not equal):
         findings.add("parent_changed", f"/manifest/{part}", "this differs from the parent's")

@@ -2,26 +2,28 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorer.core.arrays import Floats
-from scorer.core.errors import UsageError
+from scorer.core.errors import OK, Message, Reason, Spelling, UsageError
 from scorer.version import __version__
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-OK, NO_CALL, ERROR = "ok", "no_call", "error"
-
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One sample's result. Only a result with status `ok` has a call or probabilities."""
+    """One sample's result.
+
+    `status` is "ok", "no_call" or "error". Only a result that is "ok" has a `call` and, by class
+    or time, `probabilities`. Any other has a `reason`, and `scores` if there are any.
+    """
 
     sample: str
     status: str
@@ -29,7 +31,7 @@ class Result:
     call: str | None = None
     scores: tuple[float, ...] = ()
     probabilities: Mapping[str, float] = field(default_factory=dict)
-    reason: str | None = None
+    cause: Reason | None = None
     # What went in. Results are equal whichever file they came from.
     input_digest: str | None = field(default=None, compare=False)
     covariates: Mapping[str, str] | None = field(default=None, compare=False)
@@ -40,24 +42,33 @@ class Result:
         return self.scores[0] if len(self.scores) == 1 else None
 
     @property
+    def reason(self) -> str | None:
+        """The `code`, a colon, and the `detail`."""
+        return str(self.cause) if self.cause else None
+
+    @property
     def code(self) -> str | None:
         """The stable part of the reason."""
-        return self.reason and self.reason.partition(": ")[0]
+        return self.cause.code if self.cause else None
 
     @property
     def detail(self) -> str | None:
         """The rest of the reason: what was observed, the limit, and the remedy."""
-        return self.reason and self.reason.partition(": ")[2]
+        return str(self.cause.detail) if self.cause else None
 
 
 @dataclass(frozen=True)
 class Results(Sequence[Result]):
-    """A sequence of rows that also offers each column as an array."""
+    """A sequence of `Result`s that also offers each column as an array, one entry a sample.
+
+    >>> results = signature.score(table)
+    >>> calls = results.call[results.status == "ok"]
+    """
 
     rows: tuple[Result, ...]
     score_names: tuple[str, ...]
-    chances: Mapping[str, str]  # the classes or times that have a probability, and their columns
-    asserted: Mapping[str, str]  # what the user vouched for, and the scorer could not check
+    probability_columns: Mapping[str, str]  # by class or time
+    asserted: Mapping[str, str]  # what the user said, and the scorer could not check
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -100,18 +111,31 @@ class Results(Sequence[Result]):
         """By class, or for survival by time. NaN where there is none."""
         return {
             name: np.array([row.probabilities.get(name) for row in self.rows], dtype=float)
-            for name in self.chances
+            for name in self.probability_columns
         }
 
     @property
     def columns(self) -> list[str]:
         """Those of the results table."""
-        figures = [*self.score_names, *self.chances.values()]
+        figures = [*self.score_names, *self.probability_columns.values()]
         columns = ["sample", "status", "call", *figures, "reason", "signature"]
         return [*columns, "asserted"] if self.asserted else columns
 
+    def spelt(self, spell: Spelling) -> Self:
+        """With the options that the reasons name spelt as the user types them."""
+
+        def spelt(row: Result) -> Result:
+            if row.cause is None or not isinstance(row.cause.detail, Message):
+                return row
+            return replace(row, cause=row.cause._replace(detail=row.cause.detail.spelt(spell)))
+
+        return replace(self, rows=tuple(map(spelt, self.rows)))
+
     def records(self) -> Iterator[dict[str, Any]]:
-        """The rows as the results schema has them: the columns, and what was scored by what."""
+        """The rows as the results schema has them: the columns, and what was scored by what.
+
+        >>> first = next(signature.score(table).records())
+        """
         asserted = "; ".join(f"{what}={value}" for what, value in self.asserted.items())
         for row in self.rows:
             yield {
@@ -119,7 +143,10 @@ class Results(Sequence[Result]):
                 "status": row.status,
                 "call": row.call,
                 **dict(zip_longest(self.score_names, row.scores)),
-                **{column: row.probabilities.get(name) for name, column in self.chances.items()},
+                **{
+                    column: row.probabilities.get(name)
+                    for name, column in self.probability_columns.items()
+                },
                 "reason": row.reason,
                 "signature": row.signature,
                 **({"asserted": asserted} if asserted else {}),
@@ -129,14 +156,20 @@ class Results(Sequence[Result]):
             }
 
     def to_json(self) -> str:
-        """The records, valid under `spec/results.schema.json`."""
+        """The records, valid under `spec/results.schema.json`.
+
+        >>> text = signature.score(table).to_json()
+        """
         return json.dumps(list(self.records()), allow_nan=False)
 
     def to_frame(self) -> "DataFrame":
-        """The results table as a pandas DataFrame."""
+        """The results table as a pandas DataFrame, with a row a sample.
+
+        >>> frame = signature.score(table).to_frame()
+        """
         try:
             from pandas import DataFrame
         except ImportError:
             raise UsageError("extra_missing", "this needs pandas; pip install pandas") from None
-        figures = dict.fromkeys([*self.score_names, *self.chances.values()], float)
+        figures = dict.fromkeys([*self.score_names, *self.probability_columns.values()], float)
         return DataFrame(self.records(), columns=self.columns).astype(figures)

@@ -1,7 +1,7 @@
 """A loaded signature, and the calls that apply it."""
 
-import copy
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,25 +11,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.container import hdf5, manifest
-from scorer.container.findings import Findings
-from scorer.container.manifest import Json
-from scorer.container.selftest import SelfTest
-from scorer.container.store import ArrayStore
+from scorer.container.decoding import decode
 from scorer.core.arrays import Floats
 from scorer.core.errors import SignatureError, blame
 from scorer.core.identifiers import loose
 from scorer.core.inputs import TableInput
-from scorer.core.pipeline import Pipeline
+from scorer.core.models import as_linear
 from scorer.core.samples import Samples
-from scorer.readers import FilePath, as_paths, read_blocks
-from scorer.readers.memory import as_samples
+from scorer.core.store import Json
+from scorer.readers.files import FilePath, as_paths, read_samples
+from scorer.readers.memory import Ids, as_samples
 from scorer.results import Results
 from scorer.runtime.parallel import in_parallel
-from scorer.session import Batch, Scoring, request_for
+from scorer.session import Batch, Matcher, Session, require_covariates, require_platform
+from scorer.summary import facts
 
 
 def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":
-    """Open a signature file, or raise `SignatureError`. `validate` a stranger's file first."""
+    """Open a signature file, or raise `SignatureError`. `validate` a stranger's file first.
+
+    Parameters
+    ----------
+    path : path
+        The signature file.
+    expect_digest : str, optional
+        Refuse a signature with any other digest.
+
+    Examples
+    --------
+    >>> signature = scorer.load("bcr_abl.sig.h5")
+    """
     with blame(os.fspath(path)):
         signature = Signature(*hdf5.read(Path(path)))
         if expect_digest is not None and loose(expect_digest) != signature.digest:
@@ -42,7 +53,7 @@ def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":
 
 
 class Signature:
-    """A signature that keeps every structural rule of the format.
+    """A signature that keeps every structural rule of the format. `load` opens one.
 
     It never changes, so threads may share it. It can be pickled, and is checked again on arrival.
     """
@@ -52,17 +63,8 @@ class Signature:
         self.arrays = dict(arrays)
         self.digest = hashlib.sha256(manifest_bytes).hexdigest()
         self._manifest = manifest.parse(manifest_bytes)
-        findings = Findings()
-        store = ArrayStore(self._manifest["arrays"], self.arrays, findings)
-        self.pipeline = Pipeline.read(self._manifest, store, findings)
-        with findings.at("/manifest/training"):
-            if curve := (self._manifest["training"] or {}).get("curve"):
-                store.floats(curve, None, 3)
-        with findings.at("/manifest/self_test"):
-            self.self_test = SelfTest.read(self._manifest["self_test"], store, self.pipeline)
-        for name in () if findings.found else sorted(store.unused):
-            findings.add("inconsistent", f"/arrays/{name}", "the manifest does not use this")
-        findings.settle()
+        self.pipeline, self.self_test = decode(self._manifest, self.arrays)
+        self._matcher = Matcher(self.pipeline)
 
     def __repr__(self) -> str:
         return f"<Signature {self._manifest['about']['name']!r} {self.digest[:12]}>"
@@ -73,57 +75,107 @@ class Signature:
     @property
     def manifest(self) -> Json:
         """A copy of all that the file says of itself."""
-        return copy.deepcopy(self._manifest)
+        stored: Json = json.loads(self.manifest_bytes)
+        return stored
 
     @property
     def features(self) -> tuple[str, ...]:
         """The IDs of the features that carry weight."""
-        return self.pipeline.model_features
+        return tuple(self.pipeline.features[at] for at in self.pipeline.model.positions.tolist())
 
     @property
     def weights(self) -> Floats:
-        """A weight a feature, for log2 values. With several classes, classes x features."""
-        weights = self.pipeline.model.weights
-        return weights[0] if len(weights) == 1 else weights
+        """What one log2 unit of each feature adds to the score, the `slope` included.
+
+        The shape is (features,), or with several classes (classes, features).
+        """
+        effects = as_linear(self.pipeline.model).effects
+        return effects[0] if len(effects) == 1 else effects
+
+    @property
+    def slope(self) -> float:
+        """What calibration stretched the weights by. It is 1 unless scores were compressed."""
+        return as_linear(self.pipeline.model).slope
 
     @property
     def offset(self) -> float | tuple[float, ...]:
-        """With several classes, one each."""
-        offsets = self.pipeline.model.offsets
+        """What is added to the weighted sum. With several classes, one each."""
+        offsets = as_linear(self.pipeline.model).offsets
         return offsets[0] if len(offsets) == 1 else offsets
+
+    def summary(self) -> dict[str, str]:
+        """What `sigscore inspect` says of the signature, by title.
+
+        >>> signature.summary()["Calls"]
+        'negative <= 0 < positive'
+        """
+        stated = facts(self._manifest, self.pipeline, self.digest)
+        return {title: text for title, text in stated.items() if text}
 
     def score(
         self,
         values: Any,
         *,
-        features: Iterable[object] | None = None,
-        samples: Iterable[object] | None = None,
+        features: Ids = None,
+        samples: Ids = None,
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
+        column: str | None = None,
     ) -> Results:
-        """Score a samples x features matrix with its IDs, or a DataFrame alone.
+        """Give each sample in memory a call, or the reason why there is none.
 
-        `scale` is the data's, if it is not the signature's. `platform` asserts where the data is
-        from. `covariates` is a file, a DataFrame, or a mapping of each to its values by sample.
+        Parameters
+        ----------
+        values : DataFrame, AnnData, or array or sparse matrix of shape (samples, features)
+            NaN is missing. One sample may be a vector or a Series.
+        features : IDs of shape (features,)
+            Only for values that do not name their features.
+        samples : IDs of shape (samples,), optional
+            By default the index of `values`, or else 1, 2, 3 and so on.
+        scale : str, optional
+            The scale of the values, if it is not the signature's.
+        platform : str, optional
+            Asserts that the values are from this platform, where no check can show it.
+        covariates : path, DataFrame, or mapping of each covariate to its values, optional
+            Needed if the signature has any. Rows go by sample ID, or without IDs by position.
+        column : str, optional
+            Of an AnnData with several matrices: "X", "raw" or a layer.
+
+        Examples
+        --------
+        >>> results = signature.score(table.to_numpy(), features=table.columns)
+        >>> results[0].status
+        'ok'
         """
-        scoring = self._scoring(scale, platform, None, covariates)
-        blocks = self._blocks(values, features, samples)
-        return scoring.results([row for block in blocks for row in scoring.block(block)[0]])
+        session = self._session(scale, platform, column, covariates)
+        return session.gather(session.score(as_samples(values, features, samples, session.request)))
 
     def stream(
         self,
         values: Any,
         *,
-        features: Iterable[object] | None = None,
-        samples: Iterable[object] | None = None,
+        features: Ids = None,
+        samples: Ids = None,
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
+        column: str | None = None,
     ) -> Iterator[Batch]:
-        """As `score`, a batch at a time, so that the results need not fit in memory."""
-        scoring = self._scoring(scale, platform, None, covariates)
-        return map(scoring.batch, self._blocks(values, features, samples))
+        """As `score`, a batch at a time, so that the results need not fit in memory.
+
+        Parameters
+        ----------
+        values, features, samples, scale, platform, covariates, column
+            As for `score`. `values`, of shape (samples, features), may be a `numpy.memmap`.
+
+        Examples
+        --------
+        >>> sum(len(batch.results) for batch in signature.stream(table))
+        32
+        """
+        session = self._session(scale, platform, column, covariates)
+        return session.score(as_samples(values, features, samples, session.request))
 
     def score_files(
         self,
@@ -134,13 +186,24 @@ class Signature:
         covariates: Any = None,
         column: str | None = None,
     ) -> Results:
-        """Score raw files or folders. A file that cannot be used gets one `error` row.
+        """Score raw files. A file that cannot be used gets one `error` row.
 
-        `column` chooses among a file's kinds of value, if the signature does not.
+        Parameters
+        ----------
+        paths : path, or several
+            Files or folders.
+        scale, platform, covariates
+            As for `score`. Covariates go by sample ID.
+        column : str, optional
+            Which of a file's kinds of value to read, if the signature does not say.
+
+        Examples
+        --------
+        >>> signature.score_files("examples/leukaemia/outside.tsv")
+        <Results: 32 of 32 ok>
         """
-        scoring = self._scoring(scale, platform, column, covariates)
-        batches = scoring.files(as_paths(paths), digests=True)
-        return scoring.results(row for batch in batches for row in batch.results.rows)
+        session = self._session(scale, platform, column, covariates)
+        return session.gather(session.score_files(as_paths(paths), digests=True))
 
     def stream_files(
         self,
@@ -152,54 +215,98 @@ class Signature:
         column: str | None = None,
         digests: bool = True,
     ) -> Iterator[Batch]:
-        """As `score_files`, a batch at a time. Without `digests`, the files are not hashed."""
-        scoring = self._scoring(scale, platform, column, covariates)
-        return scoring.files(as_paths(paths), digests=digests)
+        """As `score_files`, a batch at a time.
+
+        Parameters
+        ----------
+        paths, scale, platform, covariates, column
+            As for `score_files`.
+        digests : bool, default True
+            Whether to hash each file, for the results' `input_digest`.
+
+        Examples
+        --------
+        >>> batch = next(signature.stream_files("examples/leukaemia/outside.tsv"))
+        """
+        session = self._session(scale, platform, column, covariates)
+        return session.score_files(as_paths(paths), digests=digests)
 
     def normalize(
         self,
         values: Any,
         *,
-        features: Iterable[object] | None = None,
-        samples: Iterable[object] | None = None,
+        features: Ids = None,
+        samples: Ids = None,
         scale: str | None = None,
+        column: str | None = None,
     ) -> Samples:
-        """The model's features after the steps, with NaN where there is no value."""
-        blocks = self._blocks(values, features, samples)
-        return self._stacked([self.pipeline.normalize(block, scale) for block in blocks])
+        """The model's features after the steps, with NaN where there is no value. No check runs.
+
+        Parameters
+        ----------
+        values, features, samples, scale, column
+            As for `score`: `values` has the shape (samples, features).
+
+        Examples
+        --------
+        >>> signature.normalize(table).values.shape == (32, len(signature.features))
+        True
+        """
+        session = Session(self._matcher, self.digest, scale, column)
+        given = as_samples(values, features, samples, session.request)
+        return Samples(given.names, self.features, session.normalize(given))
 
     def normalize_files(
-        self, paths: FilePath | Iterable[FilePath], *, scale: str | None = None
+        self,
+        paths: FilePath | Iterable[FilePath],
+        *,
+        scale: str | None = None,
+        column: str | None = None,
     ) -> Samples:
-        """As `normalize`, from raw files or folders."""
+        """As `normalize`, from raw files. A file that cannot be used raises `InputError`.
 
-        def normalize_file(path: Path) -> Samples:
+        Parameters
+        ----------
+        paths, scale, column
+            As for `score_files`.
+
+        Examples
+        --------
+        >>> normalised = signature.normalize_files("examples/leukaemia/outside.tsv")
+        """
+        session = Session(self._matcher, self.digest, scale, column)
+
+        def normalize_file(path: Path) -> tuple[Sequence[str], Floats]:
             with blame(path):
-                blocks = read_blocks(path, request_for(self.pipeline, scale))
-                return self._stacked([self.pipeline.normalize(block, scale) for block in blocks])
+                given = read_samples(path, session.request)
+                return given.names, session.normalize(given)
 
-        return self._stacked(list(in_parallel(normalize_file, as_paths(paths), "Normalising")))
+        parts = list(in_parallel(normalize_file, as_paths(paths), "Normalising"))
+        names = [name for own, _ in parts for name in own]
+        return Samples(names, self.features, np.vstack([values for _, values in parts]))
 
     def match_log(self, found: Sequence[str]) -> list[tuple[str, str, str, bool]]:
-        """For each feature of a table input: its ID, what it matched, how, and if it is needed."""
-        source, required = self.pipeline.input, set(self.pipeline.required.tolist())
-        matches = source.matches(found) if isinstance(source, TableInput) else []
+        """For each feature of a table input: its ID, what it matched, how, and if it is needed.
+
+        Parameters
+        ----------
+        found : IDs
+            The features of some data, such as a batch's `found`.
+
+        Examples
+        --------
+        >>> feature, matched, how, needed = signature.match_log(list(table.columns))[0]
+        """
+        input_, required = self.pipeline.input, set(self.pipeline.required.tolist())
+        matches = input_.find(found) if isinstance(input_, TableInput) else []
         return [
-            (source.features[at], " | ".join(found[place] for place in places), how, at in required)
+            (input_.features[at], " | ".join(found[place] for place in places), how, at in required)
             for at, (how, places) in enumerate(matches)
         ]
 
-    def _scoring(
+    def _session(
         self, scale: str | None, platform: str | None, column: str | None, covariates: Any
-    ) -> Scoring:
-        own = self._manifest["platform"]["name"]
-        return Scoring(self.pipeline, self.digest, own, scale, platform, column, covariates)
-
-    def _blocks(
-        self, values: Any, features: Iterable[object] | None, samples: Iterable[object] | None
-    ) -> Iterator[Samples]:
-        return as_samples(values, features, samples).blocks(len(self.pipeline.input))
-
-    def _stacked(self, parts: list[Samples]) -> Samples:
-        names = [name for part in parts for name in part.names]
-        return Samples(names, self.features, np.vstack([part.values for part in parts]))
+    ) -> Session:
+        require_platform(platform, self._manifest["platform"]["name"])
+        require_covariates(covariates, self.pipeline.model.covariates)
+        return Session(self._matcher, self.digest, scale, column, platform, covariates)

@@ -1,21 +1,17 @@
 """A signature in words."""
 
-from scorer.container.manifest import Json
+from scorer.core.decision import Decision
 from scorer.core.fingerprint import Fingerprint
-from scorer.core.models import Decision, Model
-from scorer.signature import Signature
+from scorer.core.models import LinearModel, as_linear
+from scorer.core.pipeline import Pipeline
+from scorer.core.store import Json
 
 
-def summary(signature: Signature) -> list[str]:
-    return [f"{title:<13} {text}" for title, text in facts(signature).items() if text]
-
-
-def facts(signature: Signature) -> dict[str, str | None]:
-    manifest, pipeline = signature.manifest, signature.pipeline
-    about, model = manifest["about"], pipeline.model
+def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | None]:
+    about, model, gaps = manifest["about"], as_linear(pipeline.model), pipeline.imputation
     return {
         "Name": about["name"],
-        "Digest": signature.digest,
+        "Digest": digest,
         "Parent": manifest["parent"],
         "Intended use": about["intended_use"],
         "Authors": "; ".join(about["authors"]),
@@ -34,20 +30,11 @@ def facts(signature: Signature) -> dict[str, str | None]:
         "Origin": manifest["origin"] and "; ".join(filter(None, manifest["origin"].values())),
         "Calls": _zones(pipeline.decision),
         "Training": manifest["training"] and _training(manifest["training"]),
-        "Gaps": pipeline.gaps and f"up to {pipeline.gaps.max_missing} missing values are filled",
+        "Gaps": gaps and f"up to {gaps.max_missing} missing values are filled",
         "Fingerprint": _fingerprint(pipeline.fingerprint),
         "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
         "Performance": manifest["performance"] and _performance(manifest["performance"]),
     }
-
-
-def weight_lines(signature: Signature) -> list[str]:
-    model = signature.pipeline.model
-    rows = sorted(zip(model.weights.T.tolist(), signature.features, strict=True), reverse=True)
-    return [" ".join(f"{name:>13}" for name in model.score_names)] + [
-        " ".join(f"{weight:>+13.6g}" for weight in weights) + f"  {name}"
-        for weights, name in [*rows, (model.offsets, "(offset)")]
-    ]
 
 
 def _zones(decision: Decision) -> str:
@@ -71,13 +58,13 @@ def _training(training: Json) -> str:
 
 def _fingerprint(fingerprint: Fingerprint | None) -> str:
     if fingerprint is None or len(fingerprint.positions) < fingerprint.min_features:
-        return "too small to check a sample by, so calls need --platform"
+        return "too small to check a sample by, so the user must assert the platform"
     return (
         f"{len(fingerprint.positions)} features, of which a sample needs {fingerprint.min_features}"
     )
 
 
-def _calibration(calibration: Json, model: Model) -> str:
+def _calibration(calibration: Json, model: LinearModel) -> str:
     offsets = zip(model.offsets, calibration["offset_errors"], strict=False)
     return (
         f"by {calibration['basis']}, on {calibration['samples']} samples "

@@ -6,8 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from scorer.container import DAMAGED
-from scorer.container.findings import Findings
+from scorer.container.findings import DAMAGED, Findings
 from scorer.core.errors import Finding, SignatureError
 
 MAX_SECONDS = 30
@@ -16,7 +15,11 @@ MAX_MEMORY = 2 * 2**30
 
 @dataclass(frozen=True)
 class Verdict:
-    """What `validate` found."""
+    """What `validate` found in a `file`.
+
+    A file that is `valid` has a `digest`. Any other has `findings`, each with its `code`, its
+    `location` in the file and a `message`.
+    """
 
     file: str
     digest: str | None  # of a valid file
@@ -33,7 +36,22 @@ def validate(
     parent: str | os.PathLike[str] | None = None,
     expect_digest: str | None = None,
 ) -> Verdict:
-    """Check every rule of the format, run the self-tests, and hold a child to its `parent`."""
+    """Check every rule of the format and run the self-tests, in a child process with caps.
+
+    Parameters
+    ----------
+    path : path
+        The signature file. It need not be trusted.
+    parent : path, optional
+        Also check that the file is a child of this one, with the same weights and calls.
+    expect_digest : str, optional
+        Any other digest is a finding.
+
+    Examples
+    --------
+    >>> scorer.validate("bcr_abl.sig.h5").valid
+    True
+    """
     file = os.fspath(path)
     # The child imports what this process does, and nothing that lies beside a stranger's file.
     environment = os.environ | {

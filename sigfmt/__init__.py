@@ -7,8 +7,8 @@ sigfmt.write(signature, "bcr_abl.sig.h5")
 import logging
 from typing import TYPE_CHECKING
 
-from scorer.runtime.startup import on_demand
-from scorer.version import __version__
+from scorer import __version__
+from scorer.core import on_demand
 
 if TYPE_CHECKING:
     from sigfmt.calibration import calibrate
@@ -26,46 +26,17 @@ if TYPE_CHECKING:
     from sigfmt.training import train
 else:
     __getattr__ = on_demand(
-        __name__,
-        {
-            "export.manifest": "About",
-            "calibration": "calibrate",
-            "comparison": "Comparison compare",
-            "estimators": "ZeroSumClassifier ZeroSumCox ZeroSumRegressor",
-            "evaluation": "Evaluation evaluate",
-            "experiment": "Consistency consistency",
-            "importing": "import_weights",
-            "path": "ZeroSumPath zero_sum_path",
-            "reports.comparison": "comparison_report",
-            "reports.consistency": "consistency_report",
-            "reports.signature": "report",
-            "training": "train",
-            "export.writer": "write",
-        },
-    )
+        __name__, "path", "training", "export.writer", "importing", "calibration", "evaluation",
+        "comparison", "experiment", "reports.signature", "reports.comparison",
+        "reports.consistency", "estimators",
+    )  # fmt: skip
 
 # Nothing is printed unless the program that imports this asks for it.
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 __all__ = [
-    "About",
-    "Comparison",
-    "Consistency",
-    "Evaluation",
-    "ZeroSumClassifier",
-    "ZeroSumCox",
-    "ZeroSumPath",
-    "ZeroSumRegressor",
-    "__version__",
-    "calibrate",
-    "compare",
-    "comparison_report",
-    "consistency",
-    "consistency_report",
-    "evaluate",
-    "import_weights",
-    "report",
-    "train",
-    "write",
+    "About", "Comparison", "Consistency", "Evaluation", "ZeroSumClassifier", "ZeroSumCox",
+    "ZeroSumPath", "ZeroSumRegressor", "__version__", "calibrate", "compare", "comparison_report",
+    "consistency", "consistency_report", "evaluate", "import_weights", "report", "train", "write",
     "zero_sum_path",
-]
+]  # fmt: skip

@@ -1,4 +1,4 @@
-from scorer.runtime.startup import run_program
+from scorer.commands import run_program
 
 
 def main() -> None:

@@ -5,36 +5,52 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import InputError, UsageError, some
-from scorer.core.fingerprint import Fingerprint
-from scorer.core.identifiers import explain_mismatch, first_places
-from scorer.core.models import Model
+from scorer import Signature
+from scorer.core import (
+    Floats,
+    Indices,
+    InputError,
+    LinearModel,
+    Message,
+    Pipeline,
+    UsageError,
+    as_linear,
+    explain_mismatch,
+    first_places,
+    refuse_unused,
+    some,
+)
 from scorer.core.steps import carried
-from scorer.readers import FilePath
-from scorer.signature import Signature
-from sigfmt.data.dataset import Cohort, gather
-from sigfmt.data.joining import MIN_SAMPLES
-from sigfmt.data.labels import LabelOptions, read_facts
-from sigfmt.data.matrix import Stage
-from sigfmt.data.options import DataOptions, as_signature, files_or_samples
+from scorer.readers import Data, FilePath
+from sigfmt.arguments import as_signature, known_as, takes
+from sigfmt.data.labels import LabelOptions, read_labels
+from sigfmt.data.loading import load_dataset
+from sigfmt.data.options import DataOptions, given_data
 from sigfmt.data.quality import failed_assays
+from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
-from sigfmt.export import fingerprint as fingerprinting
+from sigfmt.export.build import PlatformOptions, build_signature
+from sigfmt.export.fingerprint import Ancestor
 from sigfmt.export.manifest import (
     About,
     Calibration,
+    Description,
     Origin,
     Performance,
     Platform,
     Training,
-    assemble,
 )
-from sigfmt.export.selftest import make_self_test
-from sigfmt.preprocessing.freezing import freeze, moved
+from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.profiles import strays
+from sigfmt.stats.target import MIN_GROUP_SIZE
 from sigfmt.transfer import references
 
 
+class CalibrateOptions(DataOptions, PlatformOptions, total=False):
+    pass
+
+
+@takes(DataOptions, PlatformOptions)
 def calibrate(
     parent: Signature | FilePath,
     data: Any,
@@ -47,140 +63,134 @@ def calibrate(
     event: Any = None,
     id_column: str | None = None,
     assume_same_case_mix: bool = False,
-    id_namespace: str | None = None,
-    max_missing: float | None = None,
-    **options: Unpack[DataOptions],
+    **options: Unpack[CalibrateOptions],
 ) -> Signature:
-    """A child of `parent` for the platform of `data`. The options are those of `sigfmt calibrate`.
+    """Make a child of `parent` for another platform, by a bridge, by labels or by case mix.
 
-    Give one of `bridge` (the same samples on the parent's platform), `labels`, or
-    `assume_same_case_mix`. Data and labels take the forms that `train` does.
+    Parameters
+    ----------
+    parent : Signature or path
+    data : paths, DataFrame, AnnData, or array or sparse matrix of shape (samples, features)
+        Samples of the new platform.
+    platform : str
+        Its name.
+    bridge : paths, DataFrame or AnnData, optional
+        The same samples on the parent's platform.
+    bridge_scale : str, optional
+        Their scale, if it is not the parent's.
+    labels, target, event, id_column : optional
+        The samples' classes, gold-standard scores or survival, as for `train`.
+    assume_same_case_mix : bool, default False
+        Says that the samples have the mix of the parent's cohort.
+    **options
+
+    Examples
+    --------
+    >>> child = sigfmt.calibrate(signature, table + 1, scale="log2", platform="B", bridge=table)
     """
     if (bridge is not None) + (labels is not None) + assume_same_case_mix != 1:
-        raise UsageError(
-            "no_reference",
-            "give one of --bridge, --labels with --target, or --assume-same-case-mix",
-        )
-    parent = as_signature(parent)
-    pipeline, given = parent.pipeline, files_or_samples(data, options)
-    reference: references.Reference
-    if bridge is not None:
-        reference = references.Bridge(parent, bridge, bridge_scale)
-    elif labels is not None:
-        meaning = LabelOptions(
-            target,
-            id_column,
-            event=event,
-            covariates=[one.name for one in pipeline.model.covariates],
-        )
-        reference = references.Labels(parent, read_facts(data, given, labels, meaning, options))
-    else:
-        reference = references.CaseMix(parent, given, options)
-    cohort = gather(given, reference.ids, options, known=pipeline.features, prefer_complete=False)
-    offered = len(cohort.raw)
+        detail = Message("give one of {bridge}, {labels} with {target}, or {assume_same_case_mix}")
+        raise UsageError("no_reference", detail)
+    parent, given = as_signature(parent), given_data(data, options)
+    columns: LabelOptions = {"target": target, "event": event, "id_column": id_column}
+    reference = _reference(parent, given, bridge, bridge_scale, labels, columns)
+    pipeline, named = parent.pipeline, Platform(platform, options.get("id_namespace"))
 
     with one_blas_thread():
-        cohort = cohort.without(failed_assays(cohort.raw, cohort.input))
-        normalised = cohort.protocol.fit(cohort.raw)
-        shared = _shared_features(parent, normalised)
-        model = moved(pipeline.model, shared.new[shared.old.searchsorted(pipeline.model.positions)])
-        values = normalised.matrix()
-        unusable = _incomplete(cohort, normalised, model) | fingerprinting.strangers(
-            values[:, shared.new]
+        dataset = load_dataset(given, options, reference.wanted, Purpose(), pipeline.features)
+        normalised = normalise(dataset.without(failed_assays(dataset)))
+        places = _places(pipeline, normalised)
+        model = as_linear(pipeline.model).moved(places[pipeline.model.positions])
+        shared = places[places >= 0]
+        normalised = normalised.without(
+            _incomplete(normalised, model) | strays(normalised.values[:, shared])
         )
-        usable = [at for at in range(len(values)) if at not in unusable]
-        cohort, values = cohort.without(unusable), values[usable]
-        raw = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
-        fit = reference.fit(cohort.matched, raw, shared.of(values))
+        ids, values = normalised.dataset.ids, normalised.values
+        sums = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
+        fit = reference.fit(ids, sums, (np.flatnonzero(places >= 0), values[:, shared]))
         model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
-        paired = reference.normalised(cohort.matched)
         # A swapped pair does less harm to a profile than coming from too few patients does.
-        if fit.sound is not None and paired is not None and fit.sound.sum() >= MIN_SAMPLES:
-            values, paired = values[fit.sound], paired[fit.sound]
-        fingerprint = _child_fingerprint(parent, values, shared, model, paired)
-        if max_missing is None:
-            max_missing = (
-                pipeline.gaps.max_missing if pipeline.gaps and cohort.gaps is not None else 0
-            )
-        child, inputs = freeze(
-            cohort, normalised, model, pipeline.decision, fingerprint, max_missing
+        if fit.sound is not None and MIN_GROUP_SIZE <= fit.sound.sum() < len(ids):
+            normalised = normalised.subset(np.flatnonzero(fit.sound).tolist())
+        max_missing = options.get("max_missing")
+        if max_missing is None and pipeline.imputation and dataset.imputed is not None:
+            max_missing = pipeline.imputation.max_missing
+        return build_signature(
+            normalised,
+            model,
+            pipeline.decision,
+            _description(parent, named, reference.basis, fit, len(dataset)),
+            max_missing=max_missing,
+            preferred=np.sort(shared),
+            ancestor=_ancestor(pipeline, places, reference.outputs(normalised.dataset.ids)),
         )
-        self_test = make_self_test(child, inputs)
 
-    manifest = parent.manifest
-    training = manifest["training"] and Training(**manifest["training"] | {"curve": None})
-    errors = tuple(fit.line.errors.tolist())
-    return assemble(
-        child,
-        self_test,
-        About(**manifest["about"]),
-        Platform(platform, id_namespace),
-        training,
-        Performance(f"leave-one-out on the calibration's {reference.basis}", fit.metrics)
-        if fit.metrics
-        else None,
-        Calibration(reference.basis, fit.samples, offered - fit.samples, errors),
-        parent.digest,
-        manifest["origin"] and Origin(**manifest["origin"]),
+
+def _reference(
+    parent: Signature,
+    data: Data,
+    bridge: Any,
+    scale: str | None,
+    labels: Any,
+    columns: LabelOptions,
+) -> references.Reference:
+    if labels is None:
+        refuse_unused(Message("without {labels}"), **columns)
+    if bridge is not None:
+        with known_as(scale="bridge_scale"):
+            return references.Bridge(parent, given_data(bridge, {}), scale)
+    refuse_unused(Message("without {bridge}"), bridge_scale=scale)
+    if labels is None:
+        return references.CaseMix(parent)
+    covariates = [one.name for one in parent.pipeline.model.covariates]
+    return references.Labelled(
+        parent, read_labels(labels, data, columns | {"covariates": covariates})
     )
 
 
-def _shared_features(parent: Signature, normalised: Stage) -> references.Shared:
-    features = parent.pipeline.features
-    found = first_places(features, normalised.features)
-    absent = [features[at] for at in parent.pipeline.model.positions if found[at] < 0]
-    if max(found) < 0:
-        mismatch = explain_mismatch(features, normalised.features)
-        raise InputError("no_matching_features", f"no feature ID matches: {mismatch} with --map")
-    if absent:
-        raise InputError(
-            "missing_feature",
-            f"the new platform lacks {some(absent)}, or has many gaps there; give their other "
-            "names with --map, or train again with --features of that platform",
+def _places(parent: Pipeline, normalised: Normalised) -> Indices:
+    """Where each of the parent's outputs is among the new platform's, or -1."""
+    places = np.array(first_places(parent.features, normalised.features))
+    if places.max() < 0:
+        cause = explain_mismatch(parent.features, normalised.features)
+        detail = Message("no feature ID matches: {cause} with {gene_map}", cause=cause)
+        raise InputError("no_matching_features", detail)
+    if absent := [parent.features[at] for at in parent.model.positions if places[at] < 0]:
+        detail = Message(
+            "the new platform lacks {absent}, or has many gaps there; give their other names with "
+            "{gene_map}, or train again with that platform's features as {panel}",
+            absent=some(absent),
         )
-    old = np.flatnonzero(np.array(found) >= 0)
-    return references.Shared(old, np.array(found)[old])
+        raise InputError("missing_feature", detail)
+    return places
 
 
-def _incomplete(cohort: Cohort, normalised: Stage, model: Model) -> dict[int, str]:
-    guessed = (
-        carried(normalised.steps, row) for row in (() if cohort.gaps is None else cohort.gaps)
-    )
+def _incomplete(normalised: Normalised, model: LinearModel) -> dict[int, str]:
+    imputed = normalised.dataset.imputed
     return {
         at: "it lacks a weighted feature"
-        for at, row in enumerate(guessed)
-        if row[model.positions].any()
+        for at, inputs in enumerate(() if imputed is None else imputed)
+        if carried(normalised.steps, inputs)[model.positions].any()
     }
 
 
-def _child_fingerprint(
-    parent: Signature,
-    values: Floats,
-    shared: references.Shared,
-    model: Model,
-    paired: Floats | None,
-) -> Fingerprint:
-    """A few samples cannot show how features vary, so a small child borrows that."""
-    theirs, decision = parent.pipeline.fingerprint, parent.pipeline.decision
-    if theirs is not None and len(values) < fingerprinting.SELF_SUFFICIENT:
-        kept = np.flatnonzero(np.isin(theirs.positions, shared.old))
-        positions = shared.new[shared.old.searchsorted(theirs.positions[kept])]
-        kept, positions = kept[positions.argsort()], np.sort(positions)
-        if len(kept) >= min(theirs.min_features, values.shape[1] / 2):
-            profile = theirs.on(kept)
-            if paired is not None:
-                paired = paired[:, theirs.positions[kept]]
-                paired = np.where(
-                    np.isfinite(paired),
-                    paired,
-                    profile.means + np.nanmedian(paired - profile.means, axis=1, keepdims=True),
-                )
-            heritage = fingerprinting.Heritage(profile, fingerprinting.deviations(theirs), paired)
-            fingerprint = fingerprinting.fit_fingerprint(
-                values, positions, model, decision, heritage
-            )
-            # A handful of samples says nothing of the case mix either.
-            return replace(
-                fingerprint, score_means=theirs.score_means, score_spreads=theirs.score_spreads
-            )
-    return fingerprinting.fresh_fingerprint(values, model, decision, np.sort(shared.new))
+def _ancestor(parent: Pipeline, places: Indices, paired: Floats | None) -> Ancestor | None:
+    if (theirs := parent.fingerprint) is None:
+        return None
+    own = theirs.positions
+    return Ancestor(theirs, places[own], None if paired is None else paired[:, own])
+
+
+def _description(
+    parent: Signature, platform: Platform, basis: str, fit: references.Fit, offered: int
+) -> Description:
+    manifest, method = parent.manifest, f"leave-one-out on the calibration's {basis}"
+    return Description(
+        About(**manifest["about"]),
+        platform,
+        manifest["training"] and Training(**manifest["training"] | {"curve": None}),
+        Performance(method, fit.metrics) if fit.metrics else None,
+        manifest["origin"] and Origin(**manifest["origin"]),
+        Calibration(basis, fit.samples, offered - fit.samples, tuple(fit.line.errors.tolist())),
+        parent.digest,
+    )

@@ -6,20 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import InputError, some
-from scorer.core.identifiers import explain_mismatch, match
-from scorer.readers import read_ids
-from sigfmt.data.dataset import gather
-from sigfmt.data.matrix import Stage
-from sigfmt.data.options import DataOptions, files_or_samples, sample_ids
+from scorer.core import LOG2, Floats, Indices, InputError, explain_mismatch, match
+from sigfmt.arguments import known_as
+from sigfmt.data.joining import Wanted
+from sigfmt.data.loading import data_name, load_dataset
+from sigfmt.data.options import DataOptions, given_data
+from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
+from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.correlation import correlation
 from sigfmt.transfer import pairs
+
+_PURPOSE = Purpose(makes_signature=False, prefer_complete=True)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Tables are samples x features, in log2, and cover only what both platforms have."""
+    """What `compare` found, on the `samples` and `features` that both tables have.
+
+    `first`, `second` and `adjusted` have the shape (samples, features), and are in log2.
+    """
 
     samples: tuple[str, ...]
     features: tuple[str, ...]
@@ -27,10 +33,11 @@ class Comparison:
     second: Floats
     differences: pairs.Differences
     matches: pairs.Matches
-    sources: tuple[str, ...]  # what the two tables are called
+    names: tuple[str, ...]  # what the two tables are called
 
     @property
     def explained(self) -> float:
+        """The fraction of the squared differences that the effects account for."""
         return self.differences.explained
 
     @property
@@ -46,9 +53,10 @@ class Comparison:
 
     @cached_property
     def _feature_correlations(self) -> Floats:
-        return pairs.correlation(self.first.T, self.adjusted.T)
+        return correlation(self.first.T, self.adjusted.T)
 
     def sample_table(self) -> dict[str, list[Any]]:
+        """Columns with a row a sample: its effect, and how well it matches."""
         return {
             "sample": list(self.samples),
             "effect": self.differences.sample_effects.tolist(),
@@ -59,6 +67,7 @@ class Comparison:
         }
 
     def feature_table(self) -> dict[str, list[Any]]:
+        """Columns with a row a feature: its effect, and how well it then agrees."""
         return {
             "feature": list(self.features),
             "effect": self.differences.feature_effects.tolist(),
@@ -77,47 +86,60 @@ def compare(
     second_normalize: str | None = None,
     gene_map: Any = None,
 ) -> Comparison:
-    """Each table is a file or a DataFrame. `gene_map` takes the second's IDs to the first's."""
+    """Split the differences between two tables of the same samples, and check their pairing.
+
+    Parameters
+    ----------
+    first, second : paths, DataFrame or AnnData of shape (samples, features)
+    scale : str, optional
+        Of both. By default that of the first's format, or else "log2".
+    second_scale : str, optional
+        Of the second, if it differs.
+    normalize, second_normalize : str, optional
+        As for `train`. On one scale, `normalize` serves both.
+    gene_map : path or mapping, optional
+        Takes the second's IDs to the first's.
+
+    Examples
+    --------
+    >>> sigfmt.compare(table, table + 1).mismatched
+    {}
+    """
     if second_scale in (None, scale):
         second_normalize = second_normalize or normalize
-    given, other = files_or_samples(first, {}), files_or_samples(second, {})
-    if scale is None and not (isinstance(given, list) and read_ids(given[0]).scale):
-        scale = "log2"
-    ours = gather(
-        given, sample_ids(given, (), {"scale": scale}), {"scale": scale, "normalize": normalize}
-    )
+    given, other = given_data(first, {}), given_data(second, {})
     with one_blas_thread():
-        left = ours.protocol.fit(ours.raw)
-        options: DataOptions = {
+        options: DataOptions = {"scale": scale, "normalize": normalize}
+        left = normalise(load_dataset(given, options, None, _PURPOSE._replace(default_scale=LOG2)))
+        if left.dataset.input.scale == LOG2:
+            scale = LOG2.name
+        options = {
             "scale": second_scale or scale,
             "normalize": second_normalize,
             "gene_map": gene_map,
         }
-        rows, columns, right = counterpart(left, other, options)
-        values = left.matrix(columns)[rows]
-        return Comparison(
-            tuple(left.names[at] for at in rows),
-            tuple(left.features[at] for at in columns),
-            values,
-            right,
-            pairs.differences(values, right),
-            pairs.best_matches(values, right),
-            tuple(
-                some(list(map(str, table))) if isinstance(table, list) else "a table in memory"
-                for table in (given, other)
-            ),
-        )
+        with known_as(scale="second_scale", normalize="second_normalize"):
+            rows, columns, right = counterpart(left, other, options)
+        samples = tuple(left.dataset.raw.names[at] for at in rows)
+        features = tuple(left.features[at] for at in columns)
+        values = left.values[np.ix_(rows, columns)]
+        del left
+        differences, matches = pairs.differences(values, right), pairs.best_matches(values, right)
+    names = data_name(given), data_name(other)
+    return Comparison(samples, features, values, right, differences, matches, names)
 
 
-def counterpart(first: Stage, data: Any, options: DataOptions) -> tuple[Indices, Indices, Floats]:
+def counterpart(
+    first: Normalised, data: Any, options: DataOptions
+) -> tuple[Indices, Indices, Floats]:
     """The samples and features of `first` that other data has too, and its log2 values for them."""
-    row_of = {name: row for row, name in enumerate(first.names)}
-    cohort = gather(files_or_samples(data, options), row_of, options, known=first.features)
-    second = cohort.protocol.fit(cohort.raw)
+    row_of = {name: row for row, name in enumerate(first.dataset.raw.names)}
+    given, wanted = given_data(data, options), Wanted.all_of(row_of)
+    second = normalise(load_dataset(given, options, wanted, _PURPOSE, first.features))
     found = match(first.features, second.features)
     columns = np.flatnonzero(list(map(len, found)))
     if len(columns) < 2:
         mismatch = explain_mismatch(first.features, second.features)
         raise InputError("no_matching_features", f"the tables share no features: {mismatch}")
-    rows = np.array([row_of[name] for name in cohort.matched])
-    return rows, columns, second.matrix().take([found[at][0] for at in columns], axis=1)
+    rows = np.array([row_of[name] for name in second.dataset.ids])
+    return rows, columns, second.values.take([found[at][0] for at in columns], axis=1)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from scorer.core.errors import UsageError
+from scorer.core import UsageError
 
 PACKAGES = ("jinja2", "PIL", "scipy", "sklearn", "threadpoolctl")
 
@@ -14,7 +14,7 @@ _LOCK = threading.Lock()
 _holders: list[Any] = []
 
 
-def require_extra() -> None:
+def require_packages() -> None:
     if not all(map(find_spec, PACKAGES)):
         raise UsageError(
             "extra_missing",
@@ -25,7 +25,7 @@ def require_extra() -> None:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Threads only slow matrices this small, and would let their number change the digest."""
-    require_extra()
+    require_packages()
     from threadpoolctl import threadpool_limits
 
     # The limit holds for the whole process, so the last thread to leave lifts it.

@@ -3,36 +3,59 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.covariates import Covariate
-from scorer.core.errors import UsageError
-from scorer.core.models import Model
-from scorer.signature import Signature
-from sigfmt.export.building import Weights, adopt, column_names
-from sigfmt.export.manifest import Origin
-from sigfmt.learning import survival
+from scorer import Signature
+from scorer.core import LOG2, Covariate, Floats, Indices, LinearModel, UsageError, refuse_unused
+from scorer.readers import names_features
+from sigfmt.arguments import takes
+from sigfmt.data.fitted_models import column_names
+from sigfmt.data.options import DataOptions
+from sigfmt.data.weights import Weights
+from sigfmt.export.build import AuthorOptions, PlatformOptions
+from sigfmt.importing import ImportOptions, signature_of
+from sigfmt.learning.baseline import baseline_hazard, with_baseline
 from sigfmt.learning.folds import FOLDS
 from sigfmt.path import array_target, zero_sum_path
 from sigfmt.solver.losses import LOSSES
+from sigfmt.stats.metrics import concordance
 from sigfmt.stats.target import weighted
+
+_DOCSTRING = """The zero-sum elastic net for {what}.
+
+    `fit` takes `X` of shape (samples, features), on a log scale, and `y` of shape {shape}.
+    Its `sample_weight` and `groups` have the shape (samples,), and a group stays in one fold.
+
+    Parameters
+    ----------
+    penalty : float, optional
+        Lambda. By default cross-validation chooses it.
+    l1_ratio : float, default 1
+        From 0, for ridge, to 1, for the lasso.
+    penalty_factors : array of shape (features,), optional
+    covariates : names or positions of columns
+        These are outside both penalty and constraint.
+    cv : int or splitter, default 10
+        A number gives stratified folds.
+    rule : "min" or "1se", default "min"
+        The best lambda, or the largest that is about as good.
+    random_state : int, RandomState or None, default 0
+        Decides the folds.
+
+    Examples
+    --------
+    >>> fit = sigfmt.{name}(rule="1se").fit(X, {y})
+    >>> predicted = fit.predict(X)
+    """
 
 
 class _ZeroSum(BaseEstimator):  # type: ignore[misc]
-    """`penalty` is lambda; None leaves it to cross-validation, by `rule`.
-
-    `cv` is a number of stratified folds, or a splitter.
-    `l1_ratio` runs from 0, for ridge, to 1, for the lasso. `covariates` are the names or positions
-    of columns outside both penalty and constraint.
-    """
-
     def __init__(
         self,
         penalty: float | None = None,
@@ -42,7 +65,7 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         covariates: Sequence[str | int] = (),
         cv: Any = FOLDS,
         rule: str = "min",
-        random_state: int = 0,
+        random_state: Any = 0,
     ) -> None:
         self.penalty = penalty
         self.l1_ratio = l1_ratio
@@ -52,7 +75,7 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         self.rule = rule
         self.random_state = random_state
 
-    def _fit(self, X: Floats, y: Any, family: str, **options: Any) -> Self:
+    def _fit(self, X: Floats, y: Any, family: str, sample_weight: Any, groups: Any) -> Self:
         names = list(getattr(self, "feature_names_in_", ()))
         if unknown := [one for one in self.covariates if isinstance(one, str) and one not in names]:
             raise UsageError("bad_covariates", f"X has no column {unknown[0]!r}")
@@ -64,17 +87,23 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
             y,
             family=family,
             lambdas=self.penalty,
-            folds=self._folds(X, y, options["groups"]) if self.penalty is None else None,
+            folds=self._folds(X, y, groups) if self.penalty is None else None,
             alpha=self.l1_ratio,
             penalty_factors=self.penalty_factors,
             covariates=self.covariates_,
-            seed=self.random_state,
-            **options,
+            sample_weights=sample_weight,
+            groups=groups if self.penalty is None else None,
+            seed=self._seed(),
         )
         row = self.path_.best(self.rule) if self.penalty is None else 0
         self.family_, self.penalty_ = family, float(self.path_.lambdas[row])
         self.coef_, self.intercept_ = self.path_.weights[row], self.path_.intercepts[row]
         return self
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _folds(self, X: Floats, y: Any, groups: Any) -> Any:
         if isinstance(self.cv, Integral):
@@ -86,9 +115,9 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
             raise UsageError("bad_folds", "cv must hold every sample out exactly once")
         return folds
 
-    def _checked(self, X: Any, y: Any, **options: Any) -> tuple[Floats, Any]:
+    def _checked(self, X: Any, y: Any, **kind_of_y: bool) -> tuple[Floats, Any]:
         X, y = validate_data(
-            self, X, y, dtype=float, ensure_min_samples=2, ensure_min_features=2, **options
+            self, X, y, dtype=float, ensure_min_samples=2, ensure_min_features=2, **kind_of_y
         )
         return X, y
 
@@ -99,30 +128,42 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         )
         return scores
 
-    def _model(self) -> Model:
+    def _model(self) -> LinearModel:
         weights, offsets = np.atleast_2d(self.coef_), tuple(np.ravel(self.intercept_).tolist())
         classes = tuple(map(str, getattr(self, "classes_", ())))
-        return Model(
+        return LinearModel(
             np.arange(weights.shape[1]), weights, offsets, LOSSES[self.family_].link, classes, True
         )
 
+    @takes(DataOptions, AuthorOptions, PlatformOptions)
     def to_signature(
         self,
         reference: Any = None,
         *,
-        features: Sequence[str] | None = None,
-        scale: str = "log2",
-        **options: Any,
+        times: Sequence[float] | None = None,
+        **options: Unpack[ImportOptions],
     ) -> Signature:
-        """The fit as a signature. `reference`, usually the training X, gives it a fingerprint.
+        """The fit as a signature. `scale` is "log2" by default, and `features` names X's columns.
 
-        `features` names the columns if X had no names. Other options are those of
-        `import_weights`, and for Cox the `times` of the stored survival.
+        Parameters
+        ----------
+        reference : DataFrame, or array of shape (samples, features), optional
+            Usually the training X. It gives the signature a fingerprint.
+        times : floats, optional
+            For Cox: when to give the survival.
+        **options
+
+        Examples
+        --------
+        >>> signature = sigfmt.ZeroSumClassifier().fit(X, y).to_signature(X, features=genes)
         """
         check_is_fitted(self)
         model = self._model()
         if self.family_ == "cox":
-            model = survival.with_baseline(model, self.hazard_, options.pop("times", None))
+            model = with_baseline(model, self.hazard_, times)
+        else:
+            refuse_unused("but on survival", times=times)
+        features: Any = options.pop("features", None)
         names = column_names(self, features, self.n_features_in_)
         covariates = tuple(
             Covariate(names[at], (), 0.0, None, (tuple(model.weights[:, at].tolist()),))
@@ -133,37 +174,35 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         model = replace(
             model, positions=used, weights=model.weights[:, used], covariates=covariates
         )
-        if reference is not None and not hasattr(reference, "columns"):
-            reference, options["features"] = (
-                np.asarray(reference)[:, molecular],
-                [names[at] for at in molecular.tolist()],
-            )
-        elif reference is not None:
+        if hasattr(reference, "columns"):
             reference = reference.drop(columns=[one.name for one in covariates], errors="ignore")
-        weights = Weights(names, model, Origin(type(self).__name__, None))
-        return adopt(weights, reference=reference, scale=scale, **options)
+        elif reference is not None and not names_features(reference):
+            reference = np.asarray(reference)[:, molecular]
+            options["features"] = [names[at] for at in molecular.tolist()]
+        options.setdefault("scale", LOG2.name)
+        return signature_of(Weights(names, model, type(self).__name__), reference, options)
 
 
 class ZeroSumRegressor(RegressorMixin, _ZeroSum):  # type: ignore[misc]
-    __doc__ = _ZeroSum.__doc__
+    __doc__ = _DOCSTRING.format(what="numbers", shape="(samples,)", name=__qualname__, y="X[:, 0]")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         X, y = self._checked(X, y, y_numeric=True)
-        return self._fit(X, y, "gaussian", sample_weights=sample_weight, groups=groups)
+        return self._fit(X, y, "gaussian", sample_weight, groups)
 
     def predict(self, X: Any) -> Floats:
         return self._scores(X)
 
 
 class ZeroSumClassifier(ClassifierMixin, _ZeroSum):  # type: ignore[misc]
-    __doc__ = _ZeroSum.__doc__
+    __doc__ = _DOCSTRING.format(what="classes", shape="(samples,)", name=__qualname__, y="y")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         X, y = self._checked(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         family = "multinomial" if len(self.classes_) > 2 else "binomial"
-        self._fit(X, y, family, sample_weights=sample_weight, groups=groups)
+        self._fit(X, y, family, sample_weight, groups)
         self.coef_, self.intercept_ = np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_)
         if family == "multinomial":
             # Optima can differ in what all classes share. Without that part, there is just one.
@@ -191,15 +230,18 @@ class ZeroSumClassifier(ClassifierMixin, _ZeroSum):  # type: ignore[misc]
 
 
 class ZeroSumCox(_ZeroSum):
-    __doc__ = (
-        f"{_ZeroSum.__doc__}\n    `y` is samples x (time, event). A high score is a high hazard."
+    __doc__ = _DOCSTRING.format(
+        what="survival. A high score is a high hazard, and `score` is the concordance",
+        shape="(samples, 2): a time and an event each",
+        name=__qualname__,
+        y="np.column_stack([np.exp(X[:, 0]), y])",
     )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         target = weighted(array_target(y, "cox"), sample_weight, balance=False)
         X, y = self._checked(X, target.values, multi_output=True)
-        self._fit(X, y, "cox", sample_weights=sample_weight, groups=groups)
-        self.hazard_ = survival.baseline_hazard(X @ self.coef_ + self.intercept_, target)
+        self._fit(X, y, "cox", sample_weight, groups)
+        self.hazard_ = baseline_hazard(X @ self.coef_ + self.intercept_, target)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -207,4 +249,4 @@ class ZeroSumCox(_ZeroSum):
 
     def score(self, X: Any, y: Any) -> float:
         """Harrell's concordance."""
-        return survival.concordance(self.predict(X), array_target(y, "cox").values)
+        return concordance(self.predict(X), array_target(y, "cox").values)

@@ -2,31 +2,33 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from scorer.core.errors import InputError, UsageError, blame, some
-from scorer.core.identifiers import loose
-from scorer.core.samples import Samples
+from scorer import Result, Signature
+from scorer.core import OK, InputError, Message, Samples, UsageError, blame, loose, some
 from scorer.readers import FilePath
-from scorer.readers.sample_sheet import opened, read_labels
-from scorer.results import OK, Result
-from scorer.signature import Signature
-from sigfmt.data.joining import pair_samples
-from sigfmt.data.labels import LabelOptions, label_source, read_facts
-from sigfmt.data.options import as_signature, files_or_samples
+from sigfmt.arguments import as_signature
+from sigfmt.data.labels import read_labels
+from sigfmt.data.options import given_data
+from sigfmt.data.targets import class_positions, is_finite_number, survival
 from sigfmt.stats.agreement import Estimate, proportion
 from sigfmt.stats.metrics import metrics
-from sigfmt.stats.target import Target, class_positions, is_finite_number, survival
+from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How a signature fared on labelled samples."""
+    """How a signature fared on labelled `samples`.
+
+    `withheld` counts those with no call, by reason. Of the others there are the `metrics`, the
+    `right_calls` with their interval, and the `calls` by label.
+    """
 
     signature: str
     samples: int  # those with a label
@@ -47,53 +49,65 @@ def evaluate(
     id_column: str | None = None,
     scale: str | None = None,
     platform: str | None = None,
+    column: str | None = None,
+    features: Iterable[object] | None = None,
+    samples: Iterable[object] | None = None,
 ) -> Evaluation:
-    """Score labelled files or a DataFrame, and judge the calls. Covariates are in `labels`."""
+    """Judge a signature on labelled samples that it was not trained on.
+
+    Parameters
+    ----------
+    signature : Signature or path
+    data : paths, DataFrame, AnnData, or array or sparse matrix of shape (samples, features)
+    labels, target, event, id_column
+        As for `train`. Any covariates are columns of `labels`.
+    scale, platform, column, features, samples : optional
+        As for `Signature.score`.
+
+    Examples
+    --------
+    >>> labels = "examples/leukaemia/outside_labels.tsv"
+    >>> result = sigfmt.evaluate(signature, table, labels, target="bcr_abl")
+    """
     signature = as_signature(signature)
-    model, given = signature.pipeline.model, files_or_samples(data, {})
+    model, stored = signature.pipeline.model, signature.pipeline.input.column
+    given = given_data(data, {"features": features, "samples": samples, "column": stored or column})
     if (model.link == "log_hazard") != (event is not None):
-        raise UsageError("no_event", "give --event for a Cox signature, and only for one")
+        raise UsageError("no_event", Message("give {event} for a Cox signature, and only for one"))
     trained_for = (signature.manifest["training"] or {}).get("target")
     if target and trained_for and loose(target) != loose(trained_for):
         log.info("Judging by %r a signature that was trained for %r.", target, trained_for)
-    labels = opened(labels)
-    facts = read_facts(data, given, labels, LabelOptions(target, id_column, event=event), {})
-    covariates = {
-        one.name: read_labels(labels, one.name, id_column, None) for one in model.covariates
-    }
-    options: dict[str, Any] = {
-        "scale": scale,
-        "platform": platform,
-        "covariates": covariates or None,
-    }
-    if isinstance(given, Samples):
-        results = signature.score(
-            given.values, features=given.features, samples=given.names, **options
-        )
-    else:
-        results = signature.score_files(given, **options)
-        files = set(map(str, given))
-        for row in results:
-            if row.sample in files:  # a file that could not be read
-                raise InputError(*str(row.reason).split(": ", 1))
+    known = read_labels(labels, given, {"target": target, "event": event, "id_column": id_column})
 
-    paired = pair_samples(list(results.sample), facts, results.sample.tolist())
-    withheld = Counter(str(results[at].code) for at in paired if results[at].status != OK)
-    called = [(results[at], facts[name]) for at, name in paired.items() if results[at].status == OK]
-    with blame(label_source(labels)):
-        judged = (
-            _judge(signature, *map(list, zip(*called, strict=True))) if called else ({}, None, {})
+    stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
+    sheet = known.sheet if model.covariates else None
+    rows, files = list[Result](), list[str | None]()
+    for batch in stream(given, scale=scale, platform=platform, column=column, covariates=sheet):
+        if batch.error:
+            raise batch.error
+        rows += batch.results.rows
+        files += [batch.file] * len(batch.results)
+
+    labelled = known.wanted.among([row.sample for row in rows], files)
+    withheld = Counter(str(rows[at].code) for at in labelled if rows[at].status != OK)
+    called = {name: rows[at] for at, name in labelled.items() if rows[at].status == OK}
+    if not called:
+        return Evaluation(signature.digest, len(labelled), dict(withheld), {}, None, {})
+    with blame(known.sheet.source):
+        ids = list(called)
+        judged = _judge(
+            signature, list(called.values()), known.targets(ids), known.of(ids, "event")
         )
-    return Evaluation(signature.digest, len(paired), dict(withheld), *judged)
+    return Evaluation(signature.digest, len(labelled), dict(withheld), *judged)
 
 
 def _judge(
-    signature: Signature, rows: list[Result], facts: list[dict[str, str]]
+    signature: Signature, rows: list[Result], labels: list[str], events: list[str] | None
 ) -> tuple[dict[str, float], Estimate | None, dict[str, dict[str, int]]]:
     model, zones = signature.pipeline.model, signature.pipeline.decision.calls
-    scores, labels = np.array([row.scores for row in rows]), [fact["target"] for fact in facts]
-    if model.link == "log_hazard":
-        return metrics(scores, survival(labels, [fact["event"] for fact in facts])), None, {}
+    scores = np.array([row.scores for row in rows])
+    if events is not None:
+        return metrics(scores, survival(labels, events)), None, {}
     names = model.classes or zones
     positions = class_positions(labels, names)
     if min(positions) < 0:

@@ -11,17 +11,20 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.errors import UsageError
+from scorer.core import Floats, Indices, Mask, Message, UsageError, refuse_unused
 from scorer.core.steps import apply_steps
-from scorer.runtime.parallel import in_parallel
-from sigfmt.data.labels import LabelOptions, load_study
+from scorer.runtime import in_parallel
+from sigfmt.arguments import takes
+from sigfmt.data.labels import LabelOptions
+from sigfmt.data.loading import load_labelled
 from sigfmt.data.options import DataOptions
+from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.learning.crossvalidation import Tuning, select
+from sigfmt.learning.decision import make_decision
 from sigfmt.learning.folds import FOLDS, checked_seed, stratified_folds
 from sigfmt.learning.learners import learner_for
-from sigfmt.learning.zones import zones
+from sigfmt.preprocessing.protocols import normalise
 from sigfmt.stats.agreement import Agreement, Estimate, agreement, paired_gain
 from sigfmt.stats.target import Target
 
@@ -30,7 +33,10 @@ MIN_CLASS_SIZE = 2  # in an internal set, so that every fold has every class
 
 @dataclass(frozen=True)
 class Consistency:
-    """How often an outside sample got the study's diagnosis."""
+    """How often an outside sample got the study's diagnosis: `by_value` and `by_reference`.
+
+    Each has the `share` that agree, with its 95% interval, and Cohen's `kappa`.
+    """
 
     protocol: str
     method: str
@@ -44,6 +50,7 @@ class Consistency:
     changed: Mask = field(repr=False, compare=False)
 
 
+@takes(DataOptions)
 def consistency(
     data: Any,
     labels: Any,
@@ -57,41 +64,55 @@ def consistency(
     seed: int = 0,
     **options: Unpack[DataOptions],
 ) -> Consistency:
-    """Run the experiment with internal sets of `size`. Data and labels are as for `train`."""
-    study = load_study(data, labels, LabelOptions(target, id_column, family), options, seed)
-    cohort, truth = study.cohort, study.target
-    if not truth.classes:
+    """Measure how often an outside sample gets the diagnosis that the study would have given.
+
+    Parameters
+    ----------
+    data, labels, target, id_column, family, method
+        As for `train`: the data has the shape (samples, features), and the labels are classes.
+    size : int, default 20
+        The samples in an internal set.
+    draws : int, default 200
+        How often to draw one.
+    seed : int, default 0
+        Decides the draws.
+    **options
+
+    Examples
+    --------
+    >>> result = sigfmt.consistency(X, y, features=genes, scale="log2", method="pam", draws=5)
+    """
+    refuse_unused("where no signature is written", aliases=options.get("aliases"))
+    columns: LabelOptions = {"target": target, "id_column": id_column, "family": family}
+    purpose, seed = Purpose(makes_signature=False, prefer_complete=True), checked_seed(seed)
+    dataset, outcomes = load_labelled(data, labels, options, columns, purpose)
+    if not (truth := outcomes.target).classes:
         raise UsageError("no_classes", "consistency compares calls; give a target of classes")
-    learner, decision = learner_for(method, truth), zones(truth.classes, None, None)
+    learner, decision = learner_for(method, truth), make_decision(truth.classes, None, None)
     smallest = 2 * MIN_CLASS_SIZE * len(truth.classes)
-    if not smallest <= size < len(cohort.raw) or draws < 1:
-        raise UsageError(
-            "bad_size",
-            f"give a --size from {smallest} to {len(cohort.raw) - 1}, and --draws above 0",
-        )
-    protocol, raw = cohort.protocol, cohort.raw
+    if not smallest <= size < len(dataset) or draws < 1:
+        detail = "{size} must be from {low} to {high}, and {draws} above 0"
+        raise UsageError("bad_size", Message(detail, low=smallest, high=len(dataset) - 1))
 
     @cache
     def alone(sample: int) -> Floats:
-        return protocol.fit(raw.subset([sample])).matrix()
+        return normalise(dataset.subset([sample])).values
 
     def diagnoses(draw: int) -> tuple[list[str | None], Floats]:
-        internal, external = _draw(truth, size, np.random.default_rng([checked_seed(seed), draw]))
-        fitted, known = protocol.fit(raw.subset(internal.tolist())), truth.subset(internal)
+        internal, external = _draw(truth, size, np.random.default_rng([seed, draw]))
+        fitted, known = normalise(dataset.subset(internal.tolist())), truth.subset(internal)
         folds = stratified_folds(known.values, FOLDS, draw)
-        model = select(learner, fitted.matrix(), known, folds, Tuning(), nested=False).model
+        model = select(learner, fitted.values, known, folds, Tuning(), nested=False).model
         versions = [
-            protocol.fit(raw.subset([*internal.tolist(), external])).subset([size]).matrix(),
-            apply_steps(fitted.steps, raw.subset([external]).matrix()),
-            *([] if "vsn" in protocol.name else [alone(external)]),
+            normalise(dataset.subset([*internal.tolist(), external])).values[size:],
+            apply_steps(fitted.steps, dataset.raw.subset([external]).values()),
+            *([] if "vsn" in dataset.protocol.name else [alone(external)]),
         ]
         with np.errstate(all="ignore"):
             scores = model.scores(np.vstack(versions))
-        calls = decision.decide(scores)
         scored = np.all(np.isfinite(scores), axis=1)
-        return [call if ok else None for call, ok in zip(calls, scored, strict=True)], _leads(
-            scores
-        )
+        calls = zip(decision.decide(scores), scored, strict=True)
+        return [call if finite else None for call, finite in calls], _leads(scores)
 
     with one_blas_thread():
         calls, scores = map(
@@ -99,7 +120,7 @@ def consistency(
         )
     reference, by_value, *rest = calls.T
     return Consistency(
-        protocol.name,
+        dataset.protocol.name,
         method,
         size,
         draws,
@@ -120,10 +141,10 @@ def _leads(scores: Floats) -> Floats:
 
 
 def _draw(truth: Target, size: int, random: np.random.Generator) -> tuple[Indices, int]:
-    """An internal set with the cohort's class shares, and one other sample."""
+    """An internal set with the cohort's class mix, and one other sample."""
     external, *others = random.permutation(len(truth.values)).tolist()
     classes = truth.values[others]
-    # Each sample's turn within its class, as a share; the first of each class come before all.
+    # Each sample's turn within its class, as a fraction; the first of each class come before all.
     turns = np.zeros(len(others))
     for label in set(classes.tolist()):
         order = np.arange((classes == label).sum())

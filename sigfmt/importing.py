@@ -1,183 +1,142 @@
-"""Reads weights that were published, or fitted by R or scikit-learn."""
+"""From weights that were fitted elsewhere to a signature."""
 
 import logging
-import math
 import os
-import re
 from collections.abc import Sequence
-from decimal import Decimal
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import InputError, UsageError, blame, some
-from scorer.core.identifiers import loose
-from scorer.core.models import Model, sums_to_zero
-from scorer.readers.streams import open_bytes
-from scorer.readers.tables.delimited import open_lines, table_lines
-from scorer.readers.tables.numbers import is_number
-from scorer.signature import Signature
-from sigfmt.export.building import Weights, adopt, column_names
-from sigfmt.export.manifest import Origin
+from scorer import Signature
+from scorer.core import (
+    InputError,
+    LinearModel,
+    Message,
+    UsageError,
+    blame,
+    first_places,
+    refuse_unused,
+    scale_named,
+    some,
+)
+from scorer.readers import names_features
+from sigfmt.arguments import takes
+from sigfmt.data.dataset import Dataset
+from sigfmt.data.fitted_models import weights_of
+from sigfmt.data.loading import load_dataset, made_up_dataset
+from sigfmt.data.options import DataOptions, given_data
+from sigfmt.data.tables import Purpose
+from sigfmt.data.weights import Weights, parse_weights, read_weight_rows
+from sigfmt.dependencies import one_blas_thread
+from sigfmt.export.build import AuthorOptions, PlatformOptions, build_signature
+from sigfmt.export.manifest import About, Description, Origin, Platform
+from sigfmt.learning.decision import make_decision
+from sigfmt.preprocessing.protocols import normalise
 
 log = logging.getLogger(__name__)
 
-MAX_ROWS = 10**6
-# However coarse the printing, a larger sum than this share of the weights' size is no rounding.
-MAX_ROUNDING = 0.01
 
-_INTERCEPTS = ("intercept", "(intercept)", "(offset)")
-_WEIGHT = re.compile(r"weights?|coef(ficient)?s?|beta|estimate|score")
-_FEATURE = re.compile(r"feature|gene|symbol|term|name|protein|id")
+class ImportOptions(DataOptions, AuthorOptions, total=False):
+    pass
 
 
+@takes(DataOptions, AuthorOptions, PlatformOptions)
 def import_weights(
     weights: Any,
     *,
-    features: Sequence[str] | None = None,
+    reference: Any = None,
     classes: Sequence[str] | None = None,
     select: str | None = None,
-    **options: Any,
+    **options: Unpack[ImportOptions],
 ) -> Signature:
-    """A signature from a file, a mapping by feature, or a fitted linear scikit-learn model.
+    """Make a signature of published or fitted weights.
 
-    `classes` says that the score is the log odds of the second of two. `select` picks one
-    signature from a table of several. `features` names a model's columns if it does not. The other
-    options are those of `sigfmt import`.
+    On a log `scale` the weights apply to the values as they are, and otherwise to their log2.
+    Nothing is normalised unless `normalize` says so. `features` also names a model's columns.
+
+    Parameters
+    ----------
+    weights : path, mapping by feature, or fitted linear scikit-learn model
+        A model is refused unless the signature gives its own predictions.
+    reference : paths, DataFrame, AnnData, or matrix of shape (samples, features), optional
+        Data of the platform, to fit the fingerprint and any steps to.
+    classes : two str, optional
+        Says that the score is the log odds of the second.
+    select : str, optional
+        One signature of a table that has several.
+    **options
+
+    Examples
+    --------
+    >>> imported = sigfmt.import_weights({"ESR1": 1.0, "MKI67": -1.0}, scale="log2")
     """
     if hasattr(weights, "coef_"):
-        found = _of_estimator(weights, features)
+        refuse_unused("on a fitted model", classes=classes, select=select)
+        features: Any = options.get("features")
+        found = weights_of(weights, features)
+        options["features"] = (
+            None if reference is None or names_features(reference) else found.features
+        )
     elif isinstance(weights, str | os.PathLike):
         with blame(weights):
-            found = _of_texts(_read_rows(Path(weights), select), classes, "a table of weights")
+            rows = read_weight_rows(Path(weights), select)
+            found = parse_weights(rows, classes, "a table of weights")
     elif hasattr(weights, "items"):
+        refuse_unused("on a mapping", select=select)
         rows = [(str(name), str(weight)) for name, weight in weights.items()]
-        found = _of_texts(rows, classes, "a list of weights")
+        found = parse_weights(rows, classes, "a list of weights")
     else:
         raise UsageError(
             "bad_weights", "give a file, a mapping, or one fitted linear model, not a pipeline"
         )
     if not found.model.zero_sum:
         log.warning("The weights do not sum to zero, so the scores change with a sample's level.")
-    if features is not None and isinstance(options.get("reference"), np.ndarray):
-        options["features"] = features
-    return adopt(found, **options)
+    return signature_of(found, reference, options)
 
 
-def _read_rows(path: Path, select: str | None) -> list[tuple[str, str]]:
-    with open_bytes(path) as stream:
-        lines = list(islice(table_lines(stream), MAX_ROWS + 1))
-    if len(lines) > MAX_ROWS:
-        raise InputError("too_large", f"there are over {MAX_ROWS} rows; give only the weights")
-    if lines and (printed := re.match(r"(\d+) x (\d+) sparse Matrix", lines[0][1])):
-        rows = [text.strip().rpartition(" ")[::2] for _, text in lines[-int(printed[1]) :]]
-        if (
-            printed[2] != "1"
-            or len(lines) - len(rows) not in (1, 2)
-            or not all(name for name, _ in rows)
-        ):
-            raise InputError(
-                "bad_weights",
-                "R printed several columns, or not all rows; use write.csv on one column",
-            )
-        return [(name, "0" if weight == "." else weight) for name, weight in rows]
-
-    table = open_lines(iter(lines))
-    header, cells = list(map(loose, table.header)), [table.cells(*line) for line in table.rows]
-    if len(header) == 2 and is_number(header[1]) and header[0]:
-        header, cells = ["", ""], [table.header, *cells]
-    cells = _selected(header, cells, select)
-    weight_at = [at for at, name in enumerate(header) if _WEIGHT.fullmatch(name)] or [1] * (
-        len(header) == 2
+def signature_of(weights: Weights, reference: Any, options: ImportOptions) -> Signature:
+    model, about = weights.model, options.get("about") or About()
+    if len(set(weights.features)) < len(weights.features) or not len(model.positions):
+        raise InputError("bad_weights", "give each feature once, and some a weight other than 0")
+    if scale := scale_named(options.get("scale")):
+        model = replace(model, weights=model.weights / scale.log2_per_unit)
+    weighted = [weights.features[at] for at in model.positions.tolist()]
+    decision = make_decision(model.classes, options.get("cutoffs"), options.get("calls"))
+    description = Description(
+        about._replace(name=about.name or "imported signature"),
+        Platform(options.get("platform"), options.get("id_namespace")),
+        origin=Origin(weights.source, weights.adjustment),
     )
-    if len(weight_at) != 1:
-        raise InputError(
-            "bad_weights", f"head just one of the columns {some(table.header, 9)} `weight`"
+    with one_blas_thread():
+        normalised = normalise(_dataset(reference, weighted, options))
+        model = _among(model, weighted, normalised.features)
+        return build_signature(
+            normalised, model, decision, description, max_missing=options.get("max_missing")
         )
-    name_at = next(
-        (at for at, name in enumerate(header) if _FEATURE.fullmatch(name)), int(weight_at == [0])
-    )
-    return [(row[name_at], row[weight_at[0]].replace(",", ".")) for row in cells]
 
 
-def _selected(header: list[str], cells: list[list[str]], select: str | None) -> list[list[str]]:
-    at = header.index("signature") if "signature" in header else None
-    names = [] if at is None else sorted({row[at] for row in cells})
-    if (select is not None or len(names) > 1) and select not in names:
-        raise InputError(
-            "bad_weights", f"choose with --select from the signatures {some(names, 20) or '(none)'}"
+def _dataset(reference: Any, weighted: Sequence[str], options: ImportOptions) -> Dataset:
+    if reference is not None:
+        given = given_data(reference, options)
+        return load_dataset(given, options, None, Purpose(as_given=True), weighted)
+    learnt = ("layout", "housekeeping", "gene_map", "max_missing")
+    if options.get("normalize") not in (None, "none") or any(map(options.get, learnt)):
+        detail = Message("normalising, mapping and filling need data; give {reference}")
+        raise UsageError("no_reference", detail)
+    unused = {name: options.get(name) for name in ("features", "samples")}
+    refuse_unused(Message("without {reference}"), **unused)
+    return made_up_dataset(weighted, options)
+
+
+def _among(model: LinearModel, weighted: Sequence[str], features: Sequence[str]) -> LinearModel:
+    found = first_places(weighted, features)
+    if absent := [name for name, place in zip(weighted, found, strict=True) if place < 0]:
+        detail = Message(
+            "the reference data lacks {absent}, or has many gaps or zeros there; check its IDs, "
+            "or give {gene_map} or {pseudocount}",
+            absent=some(absent),
         )
-    cells = [row for row in cells if at is None or select in (None, row[at])]
-    if "method" in header and any("rank" in row[header.index("method")] for row in cells):
-        raise InputError(
-            "bad_weights", "these weights apply to ranks, and a signature's to log values"
-        )
-    return cells
-
-
-def _of_texts(rows: list[tuple[str, str]], classes: Sequence[str] | None, source: str) -> Weights:
-    rows = [(name.strip(), text.strip().replace("\N{MINUS SIGN}", "-")) for name, text in rows]
-    if odd := [
-        name for name, text in rows if not (name and is_number(text) and math.isfinite(float(text)))
-    ]:
-        raise InputError(
-            "bad_weights", f"{some(odd) or 'a row'} has no name or no finite weight; correct it"
-        )
-    if classes is not None and len(set(classes)) != 2:
-        raise UsageError(
-            "unknown_class", "--classes takes two: that of a low score, then of a high one"
-        )
-    offset = sum(float(text) for name, text in rows if loose(name) in _INTERCEPTS)
-    rows = [(name, text) for name, text in rows if loose(name) not in _INTERCEPTS and float(text)]
-    weights, adjustment = _balanced([Decimal(text) for _, text in rows])
-    link = "identity" if classes is None else "logistic"
-    model = Model(
-        np.arange(len(rows)),
-        weights[None],
-        (float(offset),),
-        link,
-        tuple(classes or ()),
-        sums_to_zero(weights),
-    )
-    return Weights(tuple(name for name, _ in rows), model, Origin(source, adjustment))
-
-
-def _balanced(printed: list[Decimal]) -> tuple[Floats, str | None]:
-    """Weights that miss a zero sum only by their rounding are each moved within it."""
-    weights = np.array(printed, float)
-    if sums_to_zero(weights):
-        return weights, None
-    # Trailing zeros may be gone, so the longest weight shows the precision.
-    finest = min(int(number.as_tuple().exponent) for number in printed)
-    digits = max(len(number.as_tuple().digits) for number in printed)
-    units = 10.0 ** np.array([max(finest, number.adjusted() - digits + 1) for number in printed])
-    total = weights.sum()
-    if abs(total) > min(units.sum() / 2, MAX_ROUNDING * np.abs(weights).sum()):
-        return weights, None
-    note = f"the printed weights summed to {total:.3g}; each was moved within its rounding"
-    log.info("Adjusted: %s.", note)
-    return weights - total * units / units.sum(), note
-
-
-def _of_estimator(estimator: Any, features: Sequence[str] | None) -> Weights:
-    kind, classes = type(estimator).__name__, tuple(map(str, getattr(estimator, "classes_", ())))
-    coefficients = estimator.coef_
-    weights = np.atleast_2d(
-        coefficients.toarray() if hasattr(coefficients, "toarray") else coefficients
-    ).astype(float)
-    pairwise = len(classes) > 2 and hasattr(estimator, "support_")
-    if pairwise or len(weights) != (len(classes) if len(classes) > 2 else 1):
-        raise UsageError(
-            "bad_weights", f"this {kind} has no single score a class; fit one that has"
-        )
-    names = column_names(estimator, features, weights.shape[1])
-    link = "identity"
-    if kind in ("LogisticRegression", "LogisticRegressionCV", "LinearDiscriminantAnalysis"):
-        link = "logistic" if len(classes) == 2 else "softmax"
-    offsets = tuple(np.broadcast_to(estimator.intercept_, len(weights)).astype(float).tolist())
-    used = np.flatnonzero(weights.any(axis=0))
-    model = Model(used, weights[:, used], offsets, link, classes, sums_to_zero(weights))
-    return Weights(names, model, Origin(f"scikit-learn's {kind}", None))
+        raise InputError("missing_feature", detail)
+    return model.moved(np.array(found))

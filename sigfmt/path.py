@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import InputError, UsageError
+from scorer.core import Floats, InputError, Message, UsageError, refuse_unused
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.learning import curves
-from sigfmt.learning.folds import fold_masks, make_folds, shares_of
+from sigfmt.learning.folds import checked_seed, fit_weights, fold_masks, make_folds
 from sigfmt.learning.penalties import checked_lambdas, elastic_net
 from sigfmt.solver.homotopy import Homotopy
 from sigfmt.solver.losses import LOSSES
@@ -19,7 +18,11 @@ from sigfmt.stats.target import Target, weighted
 
 @dataclass(frozen=True)
 class ZeroSumPath:
-    """A row a lambda."""
+    """What `zero_sum_path` found, with a row a lambda.
+
+    `weights` has the shape (lambdas, features), or with several classes (lambdas, classes,
+    features). With folds, `cv_loss` is the mean held-out loss and `cv_error` its standard error.
+    """
 
     lambdas: Floats
     weights: Floats  # lambdas x features; for the multinomial family, lambdas x classes x features
@@ -28,9 +31,14 @@ class ZeroSumPath:
     cv_error: Floats | None  # its standard error
 
     def best(self, rule: str = "min") -> int:
-        """The row that cross-validation chooses, by the rule "min" or "1se"."""
+        """The row that cross-validation chooses, by the `rule` "min" or "1se".
+
+        >>> row = sigfmt.zero_sum_path(X, y, folds=5).best("1se")
+        """
         if self.cv_loss is None or self.cv_error is None:
-            raise UsageError("bad_folds", "this path was fitted without folds; give folds=")
+            raise UsageError(
+                "bad_folds", Message("this path was fitted without folds; give {folds}")
+            )
         falling = np.argsort(-self.lambdas)
         return int(
             falling[
@@ -40,7 +48,7 @@ class ZeroSumPath:
 
 
 def zero_sum_path(
-    X: ArrayLike,
+    X: Any,
     y: Any,
     *,
     family: str = "gaussian",
@@ -52,16 +60,42 @@ def zero_sum_path(
     balance: bool = False,
     penalty_factors: ArrayLike | None = None,
     covariates: ArrayLike = (),
-    seed: int = 0,
+    seed: int | None = 0,
 ) -> ZeroSumPath:
     """Minimise `mean loss + lambda * sum(factor * (alpha |b| + (1 - alpha) b^2 / 2))`, `sum b = 0`.
 
-    `X` is samples x features on a log scale; the columns at `covariates` are outside both penalty
-    and constraint. Classes go in sorted order. For Cox, `y` is samples x (time, event). `folds` is
-    each sample's fold, or a number of stratified folds, drawn with `seed`, that keep `groups`
-    together. A given grid is fitted whole; the default one ends once cross-validation has turned.
+    Parameters
+    ----------
+    X : array or sparse matrix of shape (samples, features)
+        On a log scale.
+    y : array of shape (samples,), or for Cox (samples, 2) with a time and an event each
+        Classes go in sorted order.
+    family : "gaussian", "binomial", "multinomial" or "cox", default "gaussian"
+    lambdas : floats, optional
+        A given grid is fitted whole. The default one ends once cross-validation has turned.
+    folds : int, or array of shape (samples,), optional
+        A number of stratified folds, or each sample's fold.
+    groups : array of shape (samples,), optional
+        Samples that must share a fold.
+    alpha : float, default 1
+        From 0, for ridge, to 1, for the lasso.
+    sample_weights : array of shape (samples,), optional
+    balance : bool, default False
+        Gives every class the same total weight.
+    penalty_factors : array of shape (features,), optional
+    covariates : positions of columns
+        These are outside both penalty and constraint.
+    seed : int, default 0
+        Decides the folds. None draws one.
+
+    Examples
+    --------
+    >>> path = sigfmt.zero_sum_path(X, y, family="binomial", folds=10)
+    >>> weights = path.weights[path.best("1se")]
     """
-    values = np.asarray(X, dtype=float)
+    if folds is None:
+        refuse_unused(Message("without {folds}"), groups=groups)
+    values = np.asarray(X.toarray() if hasattr(X, "toarray") else X, dtype=float)
     target = weighted(array_target(y, family), sample_weights, balance=balance)
     if values.ndim != 2 or values.shape[1] < 2 or len(values) != len(target.values):
         raise InputError(
@@ -72,14 +106,14 @@ def zero_sum_path(
     if not np.isfinite(values).all():
         raise InputError("not_finite", "X holds NaN or infinity; remove those")
     penalty = elastic_net(values.shape[1], alpha, penalty_factors, covariates)
-    fold_of = None if folds is None else make_folds(target, folds, seed, groups)
-    shares = shares_of(
+    fold_of = None if folds is None else make_folds(target, folds, checked_seed(seed), groups)
+    weights_by_fit = fit_weights(
         np.ones((1, len(values)), bool) if fold_of is None else fold_masks(fold_of), target
     )
     loss = LOSSES[family](target.values)
 
     with one_blas_thread():
-        homotopy = Homotopy(values, loss, shares, penalty)
+        homotopy = Homotopy(values, loss, weights_by_fit, penalty)
         grid = homotopy.default_lambdas() if lambdas is None else checked_lambdas(lambdas)
         weights = np.zeros((len(grid), loss.outputs, values.shape[1]))
         intercepts, curve = np.zeros(weights.shape[:2]), np.zeros((2, len(grid), 1))
@@ -92,7 +126,7 @@ def zero_sum_path(
             if fold_of is not None:
                 held_out = optimum.scores[fold_of + 1, :, np.arange(len(values))].T
                 curve[:, row] = curves.mean_and_error(
-                    loss.each(held_out[None], shares[:1]), shares[:1]
+                    loss.each(held_out[None], weights_by_fit[:1]), weights_by_fit[:1]
                 )
                 if lambdas is None and curves.turned(*curve[:, : row + 1]):
                     fitted = row + 1

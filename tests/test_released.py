@@ -7,7 +7,7 @@ import pytest
 
 import scorer
 import sigfmt
-from scorer.core.steps import KINDS
+from scorer.core.steps import STEPS
 from sigfmt.learning.learners import LEARNERS
 
 FILES = sorted((Path(__file__).parent / "released").glob("format*/*.sig.h5"))
@@ -32,6 +32,6 @@ def test_every_learner_step_and_link_is_kept():
     manifests = [scorer.load(file).manifest for file in FILES]
     assert {one["training"]["method"] for one in manifests if one["training"]} >= set(LEARNERS)
     steps = {(step["kind"], step["version"]) for one in manifests for step in one["steps"]}
-    assert steps == set(KINDS)
+    assert steps == set(STEPS)
     links = {one["model"]["link"] for one in manifests}
     assert links == {"identity", "logistic", "softmax", "log_hazard"}

@@ -16,7 +16,7 @@ from jsonschema import Draft202012Validator
 
 import scorer
 import sigfmt
-from scorer.core.steps import KINDS
+from scorer.core.steps import STEPS
 from tests.helpers import EXAMPLE, ROOT, forged, made_up, run, save, trained
 
 CONFORMANCE = ROOT / "spec" / "conformance"
@@ -63,7 +63,7 @@ def test_the_cases_cover_the_format_and_their_results_fit_the_schema(monkeypatch
         )
         assert all(f"`{row['reason']}`" in reasons for row in case["results"] if row["reason"])
     links, rules = {"identity", "logistic", "softmax", "log_hazard"}, {"cutoffs", "largest", "none"}
-    assert seen == {kind for kind, _ in KINDS} | links | rules
+    assert seen == {kind for kind, _ in STEPS} | links | rules
 
 
 def test_validate_reports_every_finding_with_its_place(tmp_path):

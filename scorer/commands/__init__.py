@@ -1,14 +1,17 @@
-"""`sigscore`. Each command parses its options, makes one library call, and prints."""
+"""The command line. Only this package prints, exits, or spells an option as a flag."""
 
-import click
+from typing import TYPE_CHECKING
 
-from scorer.commands.program import Program
-from scorer.version import __version__
+from scorer.core.exports import on_demand
 
-COMMANDS = {name: f"{__name__}.{name}" for name in ("score", "validate", "inspect", "normalize")}
+if TYPE_CHECKING:
+    from scorer.commands import data_options, output, program
+    from scorer.commands.main import COMMANDS
+    from scorer.commands.startup import run_program
+    from scorer.commands.tally import Tally
+else:
+    __getattr__ = on_demand(
+        __name__, "startup", "main", "tally", "data_options", "output", "program"
+    )
 
-
-@click.group(cls=Program, modules=COMMANDS)
-@click.version_option(__version__, message="sigscore %(version)s")
-def sigscore() -> None:
-    """Apply a diagnostic signature file to raw data. Each --help has an example."""
+__all__ = ["COMMANDS", "Tally", "data_options", "output", "program", "run_program"]

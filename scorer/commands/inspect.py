@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import click
+import numpy as np
 
 from scorer.commands import output as out
 from scorer.commands import program
-from scorer.signature import load
-from scorer.summary import summary, weight_lines
+from scorer.signature import Signature, load
 
 
 @click.command()
@@ -19,21 +19,28 @@ def inspect(signature_file: Path, style: str) -> None:
       sigscore inspect bcr_abl.sig.h5
     """
     signature = load(signature_file)
+    names = [name.replace("score", "weight", 1) for name in signature.pipeline.model.score_names]
+    offsets = np.atleast_1d(signature.offset).tolist()
+    rows = list(zip(signature.features, np.atleast_2d(signature.weights).T.tolist(), strict=True))
+    note = f"The weights include the calibration's slope of {signature.slope:.6g}."
     with out.destination(None) as stream:
         if style == "json":
             weights = dict(zip(signature.features, signature.weights.T.tolist(), strict=True))
-            out.write_json(
-                stream, {"digest": signature.digest, **signature.manifest, "weights": weights}
-            )
+            shown = {"weights": weights, "weights_include_slope": True}
+            out.write_json(stream, {"digest": signature.digest, **signature.manifest, **shown})
         elif style == "tsv":
-            model = signature.pipeline.model
-            out.write_tsv(
-                stream,
-                [["feature", *(name.replace("score", "weight", 1) for name in model.score_names)]],
-            )
-            rows = zip(signature.features, (model.slope * model.weights).T.tolist(), strict=True)
-            out.write_tsv(
-                stream, [[name, *row] for name, row in [("(Intercept)", model.offsets), *rows]]
-            )
+            table = [("feature", names), ("(Intercept)", offsets), *rows]
+            out.write_tsv(stream, [[name, *cells] for name, cells in table])
         else:
-            out.write_lines(stream, [*summary(signature), "", *weight_lines(signature)])
+            rows.sort(key=lambda row: row[::-1], reverse=True)
+            out.write_lines(stream, [*out.summary_lines(signature.summary()), ""])
+            out.write_lines(stream, [note] * (signature.slope != 1))
+            out.write_lines(stream, _weight_lines(signature, [*rows, ("(offset)", offsets)]))
+    if style == "tsv" and signature.slope != 1:
+        program.say(note)
+
+
+def _weight_lines(signature: Signature, rows: list[tuple[str, list[float]]]) -> list[str]:
+    return [" ".join(f"{name:>13}" for name in signature.pipeline.model.score_names)] + [
+        " ".join(f"{weight:>+13.6g}" for weight in weights) + f"  {name}" for name, weights in rows
+    ]

@@ -15,12 +15,14 @@ from scorer.signature import load
 @program.output_option
 @program.table_format_option()
 @data_options.scale
+@data_options.column
 def normalize(
     signature_file: Path,
     data: tuple[Path, ...],
     output: Path | None,
     style: str | None,
     scale: str | None,
+    column: str | None,
 ) -> None:
     """Print the model's features after the steps, as features x samples.
 
@@ -29,7 +31,7 @@ def normalize(
       sigscore normalize bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
     out.protect(output, data)
-    table = load(signature_file).normalize_files(data, scale=scale)
+    table = load(signature_file).normalize_files(data, scale=scale, column=column)
     features = zip(table.features, table.values.T, strict=True)
     rows = chain([["feature", *table.names]], ([name, *own.tolist()] for name, own in features))
     with out.destination(output) as stream:

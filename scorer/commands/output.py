@@ -7,14 +7,15 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from scorer.container import MAGIC
-from scorer.core.errors import OutputError, UsageError, printable
-from scorer.runtime.saving import require_folder, saving
+from scorer.core.errors import OutputError, UsageError
+from scorer.runtime.files import require_folder, saving
+from scorer.runtime.text import printable
 
 # A signed number or a lone sign, as in the class labels -1 and +, is no formula.
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")
@@ -110,6 +111,10 @@ def write_json_list(stream: TextIO, items: Iterable[object]) -> None:
 
 def write_json(stream: TextIO, value: object) -> None:
     stream.write(json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def summary_lines(summary: Mapping[str, str]) -> list[str]:
+    return [f"{title:<13} {text}" for title, text in summary.items()]
 
 
 def write_lines(stream: TextIO, lines: Iterable[str]) -> None:

@@ -10,10 +10,20 @@ from typing import Any, TypeVar, cast
 
 import click
 
-from scorer.core.errors import Exit, SigError, printable
-from scorer.runtime.parallel import progress_log
+from scorer.commands.exits import EXIT_OF, Exit
+from scorer.core.errors import SigError
+from scorer.core.progress import progress_log
+from scorer.runtime.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_RENAMED = {
+    "penalty": "--lambda",
+    "panel": "--features",
+    "gene_map": "--map",
+    "second_scale": "--scale-b",
+    "second_normalize": "--normalize-b",
+}
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -44,6 +54,11 @@ def table_format_option(*others: str) -> Callable[[Command], Command]:
         type=choice,
         help="Default: a table on a terminal; else by the ending of -o, or TSV.",
     )
+
+
+def flag(keyword: str) -> str:
+    """How a command spells an option of the Python call."""
+    return _RENAMED.get(keyword) or "--" + keyword.replace("_", "-")
 
 
 def say(message: str) -> None:
@@ -111,8 +126,8 @@ class Program(click.Group):
             return super().invoke(ctx)
         except SigError as error:
             handler.close()
-            say(f"error: {error} [{error.code}]")
-            ctx.exit(error.exit_code)
+            say(f"error: {error.spelt(flag)} [{error.code}]")
+            ctx.exit(EXIT_OF[type(error)])
         except KeyboardInterrupt:
             handler.close()
             say("Interrupted.")

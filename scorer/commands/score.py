@@ -1,14 +1,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import click
 
 from scorer.commands import data_options, program
 from scorer.commands import output as out
 from scorer.commands.tally import Tally
+from scorer.core.errors import refuse_unused
 from scorer.results import Results
 from scorer.session import Batch
 from scorer.signature import Signature, load
@@ -34,7 +36,10 @@ def score(
     match_log: Path | None,
     strict: bool,
     expect_digest: str | None,
-    **options: Any,
+    scale: str | None,
+    platform: str | None,
+    covariates: Path | None,
+    column: str | None,
 ) -> None:
     """Give each sample a call, or the reason why there is none.
 
@@ -43,10 +48,19 @@ def score(
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
     for written in (output, match_log):
-        out.protect(written, [*data, options["covariates"]])
+        out.protect(written, [*data, covariates])
     style = style or out.style_for(output, "csv", "json")
     signature = load(signature_file, expect_digest=expect_digest)
-    batches = signature.stream_files(data, digests=style == "json", **options)
+    if not signature.pipeline.input.features:
+        refuse_unused("on arrays, which have no feature IDs", match_log=match_log)
+    batches = signature.stream_files(
+        data,
+        digests=style == "json",
+        scale=scale,
+        platform=platform,
+        covariates=covariates,
+        column=column,
+    )
     tally = Tally()
     with ExitStack() as files:
         if match_log:
@@ -61,28 +75,30 @@ def score(
 
 def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
     first = next(parts)
+    if style == "table":
+        rows = chain(first.rows, *(part.rows for part in parts))
+        _write_table(stream, replace(first, rows=tuple(rows)))
+        return
     records = (record for part in chain([first], parts) for record in part.records())
     if style == "json":
         out.write_json_list(stream, records)
-    elif style != "table":
-        columns = first.columns
-        out.write_tsv(
-            stream, chain([columns], (map(one.get, columns) for one in records)), style=style
-        )
     else:
-        _write_table(stream, first.columns, list(records))
+        columns = first.columns
+        cells = (map(record.get, columns) for record in records)
+        out.write_tsv(stream, chain([columns], cells), style=style)
 
 
-def _write_table(stream: TextIO, columns: list[str], records: list[dict[str, Any]]) -> None:
+def _write_table(stream: TextIO, results: Results) -> None:
     """To fit a screen, cut reasons to codes, and keep one figure a class and one digest."""
-    first_shared = columns.index("signature")
-    shown, shared, examples = columns[:first_shared], columns[first_shared:], dict[str, str]()
+    first_shared = results.columns.index("signature")
+    shown, shared = results.columns[:first_shared], results.columns[first_shared:]
     if any(name.startswith("prob_") for name in shown):
         shown = [name for name in shown if not name.startswith("score_")]
-    for record in records:
-        if record["reason"]:
-            record["reason"], _, detail = record["reason"].partition(": ")
-            examples.setdefault(record["reason"], f"as in {record['sample']}: {detail}")
+    records, examples = list(results.records()), dict[str, str]()
+    for row, record in zip(results, records, strict=True):
+        record["reason"] = row.code
+        if row.code:
+            examples.setdefault(row.code, f"as in {row.sample}: {row.detail}")
     out.write_table(stream, [shown, *(list(map(record.get, shown)) for record in records)])
     out.write_lines(stream, ["", *(f"{code}, {example}" for code, example in examples.items())])
     out.write_lines(stream, (f"{name}: {records[0][name]}" for name in shared))

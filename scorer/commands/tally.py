@@ -3,8 +3,9 @@
 from collections import Counter
 
 from scorer.commands import program
-from scorer.core.errors import Exit, some
-from scorer.results import ERROR, NO_CALL, Result
+from scorer.commands.exits import Exit
+from scorer.core.errors import ERROR, NO_CALL, some
+from scorer.results import Result
 from scorer.session import Batch
 
 ERRORS_SHOWN = 10
@@ -18,6 +19,8 @@ class Tally:
         self.failed = 0
 
     def count(self, batch: Batch) -> Batch:
+        """Gives it back with its reasons in a command's words."""
+        batch = batch._replace(results=batch.results.spelt(program.flag))
         rows = batch.results.rows
         self.names.update(row.sample for row in rows)
         self.withheld.update(row.code for row in rows if row.status == NO_CALL)

@@ -5,7 +5,7 @@ import click
 from scorer import validation
 from scorer.commands import output as out
 from scorer.commands import program
-from scorer.core.errors import Exit
+from scorer.commands.exits import Exit
 
 
 @click.command()

@@ -1,4 +1,16 @@
-"""The signature file: its HDF5 shell, its manifest and its arrays."""
+"""The signature file: its HDF5 shell, its manifest, its arrays and its self-tests."""
+
+from typing import TYPE_CHECKING
+
+from scorer.core.exports import on_demand
+
+if TYPE_CHECKING:
+    from scorer.container.decoding import describe
+    from scorer.container.manifest import FORMAT, FORMAT_VERSION, omit_defaults
+    from scorer.container.selftest import SelfTest
+else:
+    __getattr__ = on_demand(__name__, "manifest", "decoding")
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
-DAMAGED = "the file is damaged or was altered; ask its author for a new copy"
+
+__all__ = ["FORMAT", "FORMAT_VERSION", "MAGIC", "SelfTest", "describe", "omit_defaults"]

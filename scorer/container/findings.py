@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from scorer.core.errors import Finding, SignatureError
 
 MAX_FINDINGS = 100
+DAMAGED = "the file is damaged or was altered; ask its author for a new copy"
 
 
 class Findings:

@@ -13,8 +13,8 @@ import numpy as np
 from h5py import h5, h5d, h5l, h5t, h5z
 from numpy.typing import NDArray
 
-from scorer.container import DAMAGED, MAGIC, manifest
-from scorer.container.findings import Findings
+from scorer.container import MAGIC, manifest
+from scorer.container.findings import DAMAGED, Findings
 from scorer.core.errors import SignatureError
 
 MAX_BYTES = 256 * 2**20  # of the file, and of all its arrays once inflated

@@ -2,17 +2,17 @@
 
 import json
 import math
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from scorer.container.findings import MAX_FINDINGS, Findings
 from scorer.core.errors import SignatureError
-
-Json = dict[str, Any]
+from scorer.core.store import Json
 
 FORMAT = "sigfmt"
 FORMAT_VERSION = 1
@@ -31,6 +31,7 @@ def schema() -> Json:
 
 
 def parse(raw: bytes) -> Json:
+    """The manifest, with the schema's default for each optional field that it omits."""
     if len(raw) > MAX_BYTES:
         raise SignatureError("too_large", f"/manifest is over the limit of {MAX_BYTES} bytes")
     try:
@@ -56,16 +57,43 @@ def parse(raw: bytes) -> Json:
             f"which reads version {FORMAT_VERSION}; upgrade the scorer",
         )
     findings = Findings()
-    for fault in islice(Draft202012Validator(schema()).iter_errors(manifest), MAX_FINDINGS):
+    faults, defaults = _validated(manifest)
+    for fault in faults:
         where = "/".join(map(str, ["/manifest", *fault.absolute_path]))
-        if where.startswith("/manifest/steps/") and where.endswith(("/kind", "/version")):
+        if where.startswith(("/manifest/steps/", "/manifest/model/")) and where.endswith(
+            ("/kind", "/version")
+        ):
             findings.add(
                 "unknown_step", where, f"{fault.instance!s:.40} is not known; upgrade the scorer"
             )
         else:
             findings.add("schema", where, fault.message[:200])
     findings.settle()
+    for entry, key, default in defaults:
+        entry.setdefault(key, default)
     return manifest
+
+
+def omit_defaults(manifest: Json) -> None:
+    """An older scorer refuses a field that it does not know, so a writer omits what it can."""
+    for entry, key, default in _validated(manifest)[1]:
+        if key in entry and entry[key] == default:
+            del entry[key]
+
+
+def _validated(manifest: Json) -> tuple[list[ValidationError], list[tuple[Json, str, Any]]]:
+    """The faults; and for each optional field, the object that may hold it, its key and default."""
+    defaults: list[tuple[Json, str, Any]] = []
+
+    def properties(validator: Any, rules: Json, entry: Any, whole: Json) -> Iterator[Any]:
+        for key, rule in rules.items() if isinstance(entry, dict) else ():
+            if isinstance(rule, dict) and "default" in rule:
+                defaults.append((entry, key, rule["default"]))
+        yield from Draft202012Validator.VALIDATORS["properties"](validator, rules, entry, whole)
+
+    extend: Any = validators.extend  # which has no types
+    validator = extend(Draft202012Validator, {"properties": properties})
+    return list(islice(validator(schema()).iter_errors(manifest), MAX_FINDINGS)), defaults
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.container.findings import Findings
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore, require
 from scorer.core.arrays import Floats
+from scorer.core.errors import ERROR, OK
 from scorer.core.pipeline import Pipeline
 from scorer.core.samples import Samples
-from scorer.core.scales import LOG2_PER_UNIT
+from scorer.core.store import ArrayStore, Json, require
 
-TOLERANCE = 1e-8
+TOLERANCE = 1e-8  # the spec's: far above rounding, and far below what could change a call
 # A prime whose square a double holds exactly, so that any language draws the same noise.
 _PRIME = 67108859
 
@@ -50,19 +49,21 @@ class SelfTest:
         with np.errstate(all="ignore"):
             values = self.base + case["contrast"] * self.spacing * self.levels.astype(float)
             values += case["noise"] * noise(len(values), int(case["seed"]))
-            if pipeline.input.scale not in LOG2_PER_UNIT:
+            if not pipeline.input.scale.logged:
                 values = np.exp2(values)
         values[np.array(case["missing"], dtype=np.intp)] = np.nan
         sample = Samples(["self-test"], pipeline.input.features, values[None, :])
         names = [covariate.name for covariate in pipeline.model.covariates]
-        clinical = [dict(zip(names, case["covariates"], strict=True))]
-        (result,), _ = pipeline.run(sample.values, sample, vouched=True, clinical=clinical)
+        covariates = [dict(zip(names, case["covariates"], strict=True))]
+        trace = pipeline.run(sample, sample.values, platform_asserted=True, covariates=covariates)
+        reason, scores = trace.reasons.get(0), trace.scores[0]
+        status = reason.status if reason else OK
         return {
-            "status": result.status,
-            "call": result.call,
-            "reason": result.code,
-            "scores": list(result.scores),
-            "probabilities": list(result.probabilities.values()),
+            "status": status,
+            "call": trace.calls[0],
+            "reason": reason and reason.code,
+            "scores": scores.tolist() if status != ERROR and np.isfinite(scores).all() else [],
+            "probabilities": trace.probabilities[0].tolist() if status == OK else [],
         }
 
     def run(self, pipeline: Pipeline) -> None:

@@ -1,42 +1,96 @@
-"""The one family of errors, and the one table of exit codes."""
+"""What goes wrong, as data: an error that ends a call, or a reason that withholds one result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from enum import IntEnum
+from string import Formatter
 from typing import NamedTuple
 
+OK, NO_CALL, ERROR = "ok", "no_call", "error"
 
-class Exit(IntEnum):
-    DONE = 0
-    OUTPUT = 1
-    USAGE = 2
-    SIGNATURE = 3
-    INPUT = 4
-    NO_CALL = 5
-    # As a shell reports SIGINT and SIGPIPE.
-    INTERRUPTED = 130
-    CLOSED_PIPE = 141
+# From an option's keyword to the way that the user types it.
+Spelling = Callable[[str], str]
+
+
+def as_keyword(option: str) -> str:
+    return f"{option}="
+
+
+class Message:
+    """Text that names options. A `{field}` that is given no value is an option's keyword."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self.template, self.values = template, values
+
+    def spelt(self, spell: Spelling) -> str:
+        fields = (field for _, field, _, _ in Formatter().parse(self.template) if field)
+        values = {
+            name: value.spelt(spell) if isinstance(value, Message) else value
+            for name, value in self.values.items()
+        }
+        options = {field: spell(field) for field in fields if field not in values}
+        return self.template.format_map(values | options)
+
+    def __str__(self) -> str:
+        return self.spelt(as_keyword)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and vars(self) == vars(other)
+
+
+class Reason(NamedTuple):
+    """Why a sample has its status: a stable code, then what was seen, the limit and the remedy."""
+
+    code: str
+    detail: str | Message
+    status: str = NO_CALL
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.detail}"
 
 
 class SigError(Exception):
-    """A fault that the user can mend. `code` is stable; the message gives cause and remedy."""
+    """A fault that the user can mend.
 
-    exit_code: Exit
+    Its `code` is stable, and its `message` gives the cause and the remedy. `file` is the file at
+    fault, if there is one, and `options` are the keywords that the message names.
+    """
 
-    def __init__(self, code: str, message: str, file: str | None = None) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
-        self.file = file
+    def __init__(self, code: str, detail: str | Message, file: str | None = None) -> None:
+        super().__init__(code, detail)
+        self.code, self.detail, self.file = code, detail, file
+        self.aliases: dict[str, str] = {}  # other keywords for options, as for a second table's
+
+    @property
+    def message(self) -> str:
+        return self._spelt(as_keyword)
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        named: dict[str, str] = {}
+        self._spelt(lambda option: named.setdefault(option, option))
+        return tuple(named)
+
+    def spelt(self, spell: Spelling) -> str:
+        return f"{self.file}: {self._spelt(spell)}" if self.file else self._spelt(spell)
+
+    def _spelt(self, spell: Spelling) -> str:
+        detail = Message("{detail}", detail=self.detail)
+        return detail.spelt(lambda option: spell(self.aliases.get(option, option)))
 
     def __str__(self) -> str:
-        return f"{self.file}: {self.message}" if self.file else self.message
+        return self.spelt(as_keyword)
 
 
 class UsageError(SigError, ValueError):
     """Options that are missing, or that do not fit together."""
 
-    exit_code = Exit.USAGE
+
+class InputError(SigError, ValueError):
+    """Data or labels that cannot be used."""
+
+
+class OutputError(SigError):
+    """A result that could not be saved."""
 
 
 class Finding(NamedTuple):
@@ -46,25 +100,11 @@ class Finding(NamedTuple):
 
 
 class SignatureError(SigError):
-    """A signature that breaks the format."""
+    """A signature that breaks the format. `findings` lists each defect with its place."""
 
-    exit_code = Exit.SIGNATURE
-
-    def __init__(self, code: str, message: str, file: str | None = None) -> None:
-        super().__init__(code, message, file)
-        self.findings = [Finding(code, "", message)]
-
-
-class InputError(SigError, ValueError):
-    """Data or labels that cannot be used."""
-
-    exit_code = Exit.INPUT
-
-
-class OutputError(SigError):
-    """A result that could not be saved."""
-
-    exit_code = Exit.OUTPUT
+    def __init__(self, code: str, detail: str, file: str | None = None) -> None:
+        super().__init__(code, detail, file)
+        self.findings = [Finding(code, "", detail)]
 
 
 @contextmanager
@@ -77,19 +117,20 @@ def blame(file: object) -> Iterator[None]:
         raise
 
 
+def refuse_unused(where: str | Message, **options: object) -> None:
+    """An option that would change nothing shows that the user expects what will not happen."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            option = Message(f"{{{name}}}")
+            raise UsageError(
+                "unused_option",
+                Message("{option} has no effect {where}; omit it", option=option, where=where),
+            )
+
+
 def some(names: Sequence[str], most: int = 5) -> str:
     """List the first few names for a message."""
     shown = ", ".join(
         name if len(name) <= 60 else f"{name[:20]}...{name[-37:]}" for name in names[:most]
     )
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that could drive a terminal, or hide in a page."""
-    if text.isprintable():
-        return text
-    return "".join(
-        letter if letter.isprintable() or letter == "\xa0" else ascii(letter)[1:-1]
-        for letter in text
-    )

@@ -5,15 +5,14 @@ Every figure here is unmoved by adding a constant to a sample.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore, require
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.samples import Reason
+from scorer.core.arrays import Floats, Indices, Mask, median
+from scorer.core.store import ArrayStore, Json, require
 
+# The spec's limits, which bound the work that a stranger's file can ask for.
 MAX_FEATURES = 10_000
 MAX_FACTORS = 64
 
@@ -31,7 +30,8 @@ class Profile:
         return Profile(
             self.means[features],
             self.spreads[features],
-            self.loadings[:, features],
+            # In the same memory order whichever features they are, and so with the same rounding.
+            np.ascontiguousarray(self.loadings[:, features]),
             self.own_spreads[features],
         )
 
@@ -40,10 +40,7 @@ class Profile:
 
     def likeness(self, residuals: Floats) -> tuple[Floats, Floats]:
         """Each sample's misfit, and its contrast: its slope against the means."""
-        # The general `median` would add a tenth to the time of one sample.
-        ordered, count = np.sort(residuals), len(self.means)
-        shifts = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
-        net = (residuals - shifts[:, None])[:, None]
+        net = (residuals - median(residuals)[:, None])[:, None]
         to_misfit, to_contrast = self._to_likeness
         return (np.abs(net) @ to_misfit)[:, 0], 1 + (net @ to_contrast)[:, 0]
 
@@ -77,6 +74,15 @@ class Profile:
         prior = np.diag(np.minimum(np.arange(len(causes)), 1.0))
         gains = np.linalg.solve(weighted @ causes.T + prior, weighted)
         return causes, gains, np.maximum(1 - (gains * causes).sum(axis=0), 1e-9)
+
+
+class ProfileFigures(NamedTuple):
+    """How samples compare with a fingerprint. What too few features cannot show is NaN."""
+
+    counts: list[int]  # of the features that are present
+    misfit: Floats
+    contrast: Floats
+    surprises: Floats  # samples x the fingerprint's features
 
 
 @dataclass(frozen=True)
@@ -116,16 +122,21 @@ class Fingerprint(Profile):
             means, spreads, loadings, own, positions, tolerances, entry["min_features"], **lists
         )
 
-    def doubt(self, misfit: float, contrast: float) -> Reason | None:
-        for name, figure, (low, high) in (
-            ("misfit", misfit, self.misfit),
-            ("contrast", contrast, self.contrast),
-        ):
-            if not low <= figure <= high:
-                return Reason(
-                    "foreign_profile",
-                    f"the {name} is {figure:.3g}, outside {low:.3g} to {high:.3g}, as for another "
-                    "platform, a wrong scale or a failed assay; check those, and for another "
-                    "platform use `sigfmt calibrate`",
-                )
-        return None
+    def compare(self, values: Floats) -> ProfileFigures:
+        """`values` is samples x its features. One that is not finite counts as absent."""
+        present, residuals = np.isfinite(values), values - self.means
+        counts: list[int] = present.sum(axis=1).tolist()
+        if sum(counts) == present.size:
+            return ProfileFigures(counts, *self.likeness(residuals), self.surprises(residuals))
+        misfit, contrast = np.full((2, len(values)), np.nan)
+        surprises = np.full(values.shape, np.nan)
+        # Samples that have the same features share one regression.
+        alike: dict[bytes, list[int]] = {}
+        for row, features in enumerate(present):
+            alike.setdefault(features.tobytes(), []).append(row)
+        for rows in alike.values():
+            if len(features := np.flatnonzero(present[rows[0]])) > 1:
+                profile, own = self.on(features), residuals[rows].take(features, axis=1)
+                misfit[rows], contrast[rows] = profile.likeness(own)
+                surprises[np.array(rows)[:, None], features] = profile.surprises(own)
+        return ProfileFigures(counts, misfit, contrast, surprises)

@@ -1,5 +1,6 @@
 """Matching of IDs: exact first, then ever looser, and never where there are two ways to read."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -16,6 +17,7 @@ SPREADSHEET_DATE = re.compile(
 DATE_PRONE = re.compile(rf"{_MONTH}(t|c|ch)?\d\d?", re.I)
 # An Ensembl ID's version, or the ".0" of an Entrez ID that was once read as a number.
 _SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$")
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 
 
 def loose(identifier: str) -> str:
@@ -27,6 +29,17 @@ def unversioned(identifier: str) -> str:
     name = loose(identifier)
     found = _SUFFIX.match(name) if "." in name else None
     return found[1] or found[2] if found else name
+
+
+def as_number(text: str) -> float | None:
+    """The number that a text spells with a decimal point, if it does."""
+    return float(text) if _NUMBER.fullmatch(text.strip()) else None
+
+
+def label_key(label: str) -> tuple[float, str]:
+    """What labels of one class share, whatever their case or their way of writing a number."""
+    number = as_number(label)
+    return (math.inf, loose(label)) if number is None else (number, "")
 
 
 def stems(identifier: str) -> list[str]:
@@ -43,17 +56,22 @@ class Match(NamedTuple):
     positions: list[int]  # its entry and that one's duplicates; if ambiguous, the rivals
 
 
+# A way to match: its name, and what gives the keys of a wanted and of a found ID.
+Way = tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]
+_BY_CASE: Way = ("case", lambda name: [loose(name)], lambda name: [loose(name)])
+
+
 def match_features(
     wanted: Sequence[str], found: Sequence[str], aliases: Mapping[str, Collection[str]]
 ) -> list[Match]:
-    ways: list[tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]] = [
-        ("case", lambda name: [loose(name)], lambda name: [loose(name)]),
+    ways: list[Way] = [
+        _BY_CASE,
         ("version", lambda name: [unversioned(name)], lambda name: [unversioned(name)]),
         ("group", _members, _members),
         ("group", stems, stems),
         ("alias", lambda name: map(unversioned, aliases.get(name, ())), stems),
     ]
-    return _match(wanted, found, ways)
+    return match_by(wanted, found, ways)
 
 
 def first_places(wanted: Sequence[str], found: Sequence[str]) -> list[int]:
@@ -66,24 +84,14 @@ def _members(identifier: str) -> list[str]:
     return [";".join(sorted(stems(identifier)))]
 
 
-def match(
-    wanted: Sequence[str],
-    found: Sequence[str],
-    wanted_key: Callable[[str], str] = loose,
-    found_key: Callable[[str], str] = loose,
-) -> list[list[int]]:
-    """For each wanted ID, its positions among the found ones: none, one, or its duplicates."""
-    way = ("case", lambda name: [wanted_key(name)], lambda name: [found_key(name)])
-    matches = _match(wanted, found, [way])
+def match(wanted: Sequence[str], found: Sequence[str]) -> list[list[int]]:
+    """For each wanted name, its positions among the found ones: none, one, or its duplicates."""
+    matches = match_by(wanted, found, [_BY_CASE])
     return [[] if how == "ambiguous" else positions for how, positions in matches]
 
 
-def _match(
-    wanted: Sequence[str],
-    found: Sequence[str],
-    ways: Iterable[tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]],
-) -> list[Match]:
-    """Each way gives the keys of a wanted and of a found ID. What it matches, later ones skip."""
+def match_by(wanted: Sequence[str], found: Sequence[str], ways: Iterable[Way]) -> list[Match]:
+    """Exactly, then in each way in turn. What one way matches, later ones skip."""
     unused: dict[str, list[int]] = {}
     for position, name in enumerate(found):
         unused.setdefault(name, []).append(position)

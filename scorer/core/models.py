@@ -1,32 +1,76 @@
-"""The one model: linear scores, a link, and a decision."""
+"""From the outputs of the steps to scores, and from those to probabilities."""
 
-from bisect import bisect_left
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore, require
 from scorer.core.arrays import Floats, Indices
 from scorer.core.covariates import Covariate
-from scorer.core.errors import SignatureError
+from scorer.core.errors import SignatureError, UsageError
+from scorer.core.store import ArrayStore, Json, require
 
-ZERO_SUM_TOLERANCE = 1e-12
-_AGAINST = np.array([1.0, -1.0])  # turns a score into the log odds against each of two classes
+ZERO_SUM_TOLERANCE = 1e-12  # the spec's: what rounding leaves of a sum of thousands of weights
 
 
-def sums_to_zero(weights: Floats) -> bool:
-    excess = np.abs(weights.sum(axis=-1))
-    return bool((excess <= ZERO_SUM_TOLERANCE * np.abs(weights).sum(axis=-1)).all())
+class Model(ABC):
+    """A model is a frozen dataclass whose fields are its entries in the manifest."""
+
+    kind: ClassVar[str]
+    version: ClassVar[int] = 1
+    positions: Indices  # of its features, among the outputs of the steps
+    link: str
+    classes: tuple[str, ...]
+    covariates: tuple[Covariate, ...]
+    times: tuple[float, ...]
+    baseline: tuple[float, ...]  # the survival to each time, for a score of 0
+
+    @classmethod
+    @abstractmethod
+    def read(cls, entry: Json, store: ArrayStore, outputs: int) -> Self:
+        """Build the model from its manifest entry, checking that it fits `outputs` values."""
+
+    @abstractmethod
+    def scores(self, outputs: Floats) -> Floats:
+        """Map samples x outputs to samples x scores, without the covariates' part."""
+
+    @property
+    def effective(self) -> Indices:
+        """Those of its positions that can move a score."""
+        return self.positions
+
+    @cached_property
+    def score_names(self) -> tuple[str, ...]:
+        several = len(self.classes) > 2
+        return tuple(f"score_{name}" for name in self.classes) if several else ("score",)
+
+    @cached_property
+    def probability_columns(self) -> dict[str, str]:
+        """What has a probability, a class or a time, and its column in the results."""
+        classes = self.classes if self.link in ("logistic", "softmax") else ()
+        times = [f"{time:.15g}" for time in self.times]
+        return {name: f"prob_{name}" for name in classes} | {time: f"surv_{time}" for time in times}
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Samples x `probability_columns`."""
+        if self.link in ("identity", "log_hazard"):
+            survival: Floats = np.array(self.baseline) ** np.exp(np.minimum(scores[:, :1], 700))
+            return survival
+        if self.link == "logistic":
+            both: Floats = np.exp(-np.logaddexp(0.0, scores * (1.0, -1.0)))
+            return both
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        softmax: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return softmax
 
 
 @dataclass(frozen=True)
-class Model:
-    positions: Indices  # of its features, among the outputs of the steps
-    weights: Floats  # scores x features
+class LinearModel(Model):
+    kind = "linear"
+    positions: Indices
+    weights: Floats  # scores x positions
     offsets: tuple[float, ...]
     link: str
     classes: tuple[str, ...]
@@ -34,16 +78,16 @@ class Model:
     slope: float = 1.0  # what calibration stretches the weighted sums by
     covariates: tuple[Covariate, ...] = ()
     times: tuple[float, ...] = ()
-    baseline: tuple[float, ...] = ()  # the survival to each time, for a score of 0
+    baseline: tuple[float, ...] = ()
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, outputs: int) -> Self:
         positions = store.positions(entry["positions"], outputs)
         require((np.diff(positions) > 0).all(), "the model's positions rise")
-        weights = store.floats(entry["weights"], len(entry["offsets"]), len(positions))
+        offsets, classes = tuple(entry["offsets"]), tuple(entry["classes"])
+        weights = store.floats(entry["weights"], len(offsets), len(positions))
         if entry["zero_sum"] and not sums_to_zero(weights):
             raise SignatureError("not_zero_sum", "the weights are said to sum to zero, but do not")
-        offsets, classes = tuple(entry["offsets"]), tuple(entry["classes"])
         several = len(offsets) > 2 and len(classes) == len(offsets)
         fits = {
             "identity": several or (len(offsets) == 1 and len(classes) in (0, 2)),
@@ -57,7 +101,7 @@ class Model:
         require(timed, "only a log hazard has times, each with a baseline survival")
         covariates = tuple(Covariate.read(one, len(offsets)) for one in entry["covariates"])
         require(
-            len({one.name for one in covariates}) == len(covariates), "covariates differ in name"
+            len({one.name for one in covariates}) == len(covariates), "covariates' names differ"
         )
         link, zero_sum, slope = entry["link"], entry["zero_sum"], entry["slope"]
         return cls(
@@ -65,72 +109,38 @@ class Model:
         )
 
     @cached_property
-    def chances(self) -> dict[str, str]:
-        """What has a probability, a class or a time, and its column in the results."""
-        classes = self.classes if self.link in ("logistic", "softmax") else ()
-        times = [f"{time:.15g}" for time in self.times]
-        return {name: f"prob_{name}" for name in classes} | {time: f"surv_{time}" for time in times}
+    def effective(self) -> Indices:
+        return self.positions[np.any(self.weights, axis=0)]
 
-    @cached_property
-    def score_names(self) -> tuple[str, ...]:
-        several = len(self.offsets) > 1
-        return tuple(f"score_{name}" for name in self.classes) if several else ("score",)
+    @property
+    def effects(self) -> Floats:
+        """Scores x positions: what one log2 unit adds to a score, the slope included."""
+        return self.slope * self.weights
 
-    def scores(self, normalised: Floats) -> Floats:
-        """Samples x scores. Covariates are not yet in them."""
+    def moved(self, positions: Indices) -> Self:
+        """With its features at other positions, which the format wants in rising order."""
+        order = positions.argsort()
+        return replace(self, positions=positions[order], weights=self.weights.take(order, axis=1))
+
+    def scores(self, outputs: Floats) -> Floats:
         # The rounding of a matrix product would depend on the batch.
-        values, scores = (
-            normalised.take(self.positions, axis=1),
-            np.empty((len(normalised), len(self.weights))),
-        )
+        values = outputs.take(self.positions, axis=1)
+        scores = np.empty((len(outputs), len(self.weights)))
         for at, offset in enumerate(self.offsets):
             scores[:, at] = self.slope * (values * self.weights[at]).sum(axis=1) + offset
         return scores
 
-    def probabilities(self, scores: Floats) -> Floats:
-        """Samples x `chances`."""
-        if self.link in ("identity", "log_hazard"):
-            survival: Floats = np.array(self.baseline) ** np.exp(np.minimum(scores[:, :1], 700))
-            return survival
-        if self.link == "logistic":
-            both: Floats = np.exp(-np.logaddexp(0.0, scores * _AGAINST))
-            return both
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
+
+MODELS: dict[tuple[str, int], type[Model]] = {(LinearModel.kind, LinearModel.version): LinearModel}
 
 
-@dataclass(frozen=True)
-class Decision:
-    rule: str
-    cutoffs: tuple[float, ...]
-    calls: tuple[str, ...]
+def sums_to_zero(weights: Floats) -> bool:
+    excess = np.abs(weights.sum(axis=-1))
+    return bool((excess <= ZERO_SUM_TOLERANCE * np.abs(weights).sum(axis=-1)).all())
 
-    @classmethod
-    def read(cls, entry: Json, scores: int) -> Self:
-        rule, cutoffs, calls = entry["rule"], tuple(entry["cutoffs"]), tuple(entry["calls"])
-        require(all(low < high for low, high in pairwise(cutoffs)), "the cut-offs rise")
-        if rule == "cutoffs":
-            require(scores == 1, "cut-offs apply to a single score")
-            require(cutoffs and len(calls) == len(cutoffs) + 1, "each zone has one call")
-        elif rule == "largest":
-            require(not cutoffs and len(calls) == scores > 1, "each of several scores has a call")
-        else:
-            require(not cutoffs and not calls, "the rule none has no cut-offs and no calls")
-        return cls(rule, cutoffs, calls)
 
-    def holds(self, scores: Floats, swings: Floats) -> bool:
-        """Whether a call stays, whichever way each column of `swings` moves the scores."""
-        if self.rule == "largest":
-            leads = scores.max() - scores
-            return bool((leads >= np.abs(swings[scores.argmax()] - swings).sum(axis=1)).all())
-        low, high = self.decide(scores + np.abs(swings).sum() * np.array([[-1], [1]]))
-        return low == high
-
-    def decide(self, scores: Floats) -> list[str | None]:
-        if self.rule == "none":
-            return [None] * len(scores)
-        if self.rule == "largest":
-            return [self.calls[first] for first in scores.argmax(axis=1)]
-        # A score on a cut-off belongs to the zone below it.
-        return [self.calls[bisect_left(self.cutoffs, score)] for (score,) in scores.tolist()]
+def as_linear(model: Model) -> LinearModel:
+    """For the work that needs weights, such as showing or calibrating them."""
+    if not isinstance(model, LinearModel):
+        raise UsageError("no_weights", f"this needs weights, and a {model.kind} model has none")
+    return model

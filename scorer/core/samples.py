@@ -1,27 +1,17 @@
 """What readers give and signatures take: named samples with values by feature."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorer.core.arrays import Floats
-from scorer.runtime.parallel import report
+from scorer.core.errors import Reason
+from scorer.core.scales import Scale
 
-# Samples go through in blocks of about this many values, which stay in the processor's cache.
-BLOCK_VALUES = 2**18
 MAX_CELLS = 2**24  # the largest chips have 7 million
-
-
-class Reason(NamedTuple):
-    """Why a sample has no call: a stable code, then what was observed and the limit."""
-
-    code: str
-    detail: str
-
-    def __str__(self) -> str:
-        return f"{self.code}: {self.detail}"
 
 
 class Chip(NamedTuple):
@@ -40,53 +30,37 @@ class Chip(NamedTuple):
 class Lane(NamedTuple):
     """The quality figures of an nCounter lane."""
 
-    imaging: float  # the share of fields of view that were counted
+    imaging: float  # the fraction of fields of view that were counted
     binding_density: float
     linearity: float | None  # of the positive controls, if they are a titration
 
 
-class Rows(Protocol):
-    """Samples x features, which need not be in memory."""
+class Matrix(Protocol):
+    """Samples x features, which may be sparse or on disk."""
 
-    def __getitem__(self, samples: slice, /) -> Floats: ...
+    def __getitem__(self, samples: slice, /) -> NDArray[Any]: ...
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Named samples with values by feature."""
+    """Samples with their `names`, the IDs of their `features`, and their `values`."""
 
     names: Sequence[str]
     features: Sequence[str]
-    values: Floats  # samples x features; NaN is missing
+    matrix: Matrix
+    # Whether the names are IDs, the labels of a pandas index of integers, or just 1, 2, 3.
+    named_by: Literal["id", "index", "position"] = "id"
     # Samples that could not be read, by position. One bad cell does not void the others.
     faults: Mapping[int, Reason] = field(default_factory=dict)
-    scale: str | None = None  # where the format implies one
-    chip: Chip | None = None  # if set, the values are its cells, and there are no feature IDs
     lanes: Sequence[Lane] = ()  # none, or one a sample
+    scale: Scale | None = None  # where the format implies one
+    chip: Chip | None = None  # if set, the values are its cells, and there are no feature IDs
     housekeeping: Sequence[str] = ()
-    column: str | None = None  # which value column was read, where the file has several
+    column: str | None = None  # which value column was read, where there was a choice
     file: str | None = None
     digest: str | None = None  # the file's SHA-256, if that was asked for
 
-    def part(self, start: int, stop: int, source: Rows | None = None) -> "Samples":
-        """A run of the samples, in double precision. `source` has the values, if they do not."""
-        values = (self.values if source is None else source)[start:stop]
-        return replace(
-            self,
-            names=self.names[start:stop],
-            values=np.asarray(values, np.float64),
-            faults={at - start: self.faults[at] for at in range(start, stop) if at in self.faults},
-            lanes=self.lanes[start:stop],
-        )
-
-    def blocks(self, inputs: int, source: Rows | None = None) -> Iterator["Samples"]:
-        """For a signature with that many `inputs`. Even an empty table gives one, to be checked."""
-        width = max(inputs, len(self.features) or MAX_CELLS)
-        count, size = len(self.names), max(1, BLOCK_VALUES // width)
-        if count <= size and source is None and self.values.dtype == np.float64:
-            yield self
-            return
-        for start in range(0, max(count, 1), size):
-            yield self.part(start, start + size, source)
-            if count > size:
-                report("Samples", min(start + size, count), count)
+    @property
+    def values(self) -> Floats:
+        """Samples x features, with NaN for missing."""
+        return np.asarray(self.matrix[0 : len(self.names)], np.float64)

@@ -1,40 +1,58 @@
 """The scales that input can be on, and the exact conversions between them."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from scorer.core.arrays import Floats
 from scorer.core.errors import UsageError
 
-# What one unit of each log scale is worth in log2.
-LOG2_PER_UNIT = {"log2": 1.0, "ln": 1 / math.log(2), "log10": math.log2(10)}
-SCALES = (*LOG2_PER_UNIT, "linear", "counts")
 
+@dataclass(frozen=True)
+class Scale:
+    name: str
+    logged: bool
+    log2_per_unit: float = 1.0  # what one unit of a log scale is worth
+    counts: bool = False  # whether a sample's total is its depth
 
-def known_scale(scale: str) -> str:
-    if scale not in SCALES:
-        raise UsageError("unknown_scale", f"the scale {scale!r} is none of {', '.join(SCALES)}")
-    return scale
+    def __str__(self) -> str:
+        return self.name
 
+    def from_log2(self, logs: Floats) -> Floats:
+        return logs / self.log2_per_unit if self.logged else np.exp2(logs)
 
-def require_convertible(source: str, wanted: str) -> None:
-    # Counts and intensities are mostly logged after adding a pseudocount that the table does
-    # not state, and only true counts show a sample's depth. So there is no way back.
-    if known_scale(source) != wanted and (source == "counts" or wanted not in LOG2_PER_UNIT):
-        raise UsageError(
-            "scale_mismatch",
-            f"the signature takes {wanted} values, and {source} values cannot be turned into "
-            f"those exactly; export the data as {wanted}",
-        )
+    def require_convertible(self, wanted: "Scale") -> None:
+        # Counts and intensities are mostly logged after adding a pseudocount that the table does
+        # not state, and only true counts show a sample's depth. So there is no way back.
+        if self != wanted and (self.counts or not wanted.logged):
+            raise UsageError(
+                "scale_mismatch",
+                f"the signature takes {wanted} values, and {self} values cannot be turned into "
+                f"those exactly; export the data as {wanted}",
+            )
 
-
-def convert(values: Floats, source: str, wanted: str) -> Floats:
-    require_convertible(source, wanted)
-    if source == wanted:
-        return values
-    if source == "linear":
+    def convert(self, values: Floats, wanted: "Scale") -> Floats:
+        self.require_convertible(wanted)
+        if self == wanted:
+            return values
+        if self.logged:
+            return values * (self.log2_per_unit / wanted.log2_per_unit)
         # Minus infinity makes the range check name a value that has no logarithm.
         with np.errstate(divide="ignore"):
-            return np.log2(np.maximum(values, 0)) / LOG2_PER_UNIT[wanted]
-    return values * (LOG2_PER_UNIT[source] / LOG2_PER_UNIT[wanted])
+            return wanted.from_log2(np.log2(np.maximum(values, 0)))
+
+
+LOG2 = Scale("log2", logged=True)
+LN = Scale("ln", logged=True, log2_per_unit=1 / math.log(2))
+LOG10 = Scale("log10", logged=True, log2_per_unit=math.log2(10))
+LINEAR = Scale("linear", logged=False)
+COUNTS = Scale("counts", logged=False, counts=True)
+SCALES = {scale.name: scale for scale in (LOG2, LN, LOG10, LINEAR, COUNTS)}
+
+
+def scale_named(name: str | None) -> Scale | None:
+    """The scale that a user declared, if any."""
+    if name is not None and name not in SCALES:
+        raise UsageError("unknown_scale", f"the scale {name!r} is none of {', '.join(SCALES)}")
+    return None if name is None else SCALES[name]

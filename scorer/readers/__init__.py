@@ -1,121 +1,49 @@
-"""Readers turn bytes into `Samples`, and know nothing of signatures."""
+"""Turns files and objects into `Samples` and a `SampleSheet`. No reader decides a call."""
 
-import hashlib
-import logging
-import os
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from scorer.core.errors import InputError, UsageError, blame, some
-from scorer.core.samples import Rows, Samples
-from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
-from scorer.readers.request import Request
-from scorer.readers.streams import Stream, open_bytes
+from scorer.core.exports import on_demand
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from scorer.readers.binary import damaged
+    from scorer.readers.blocks import BLOCK_VALUES, blocks_of
+    from scorer.readers.files import FilePath, as_paths, read_samples
+    from scorer.readers.memory import Data, as_data, as_samples, names_features
+    from scorer.readers.names import sample_name
+    from scorer.readers.request import Request
+    from scorer.readers.sample_sheet import SampleSheet, find_column
+    from scorer.readers.sheet_sources import as_sheet, is_table
+    from scorer.readers.streams import Stream, numbered_lines, open_bytes
+    from scorer.readers.tables.delimited import open_lines, open_table, table_lines
+    from scorer.readers.tables.numbers import is_missing, to_number, with_point
+else:
+    __getattr__ = on_demand(
+        __name__, "blocks", "files", "memory", "binary", "streams", "sample_sheet", "sheet_sources",
+        "tables.delimited", "tables.numbers",
+    )  # fmt: skip
 
-FilePath = str | os.PathLike[str]
-
-_QUANTIFICATIONS = ("quant.sf", "quant.sf.gz", "abundance.tsv", "abundance.tsv.gz")
-_AFFYMETRIX_STARTS = (b"[CEL]", b"@\0\0\0", b"A\0\0\0", b";\1", b"GeneChip Sequence File")
-
-
-def as_paths(paths: FilePath | Iterable[FilePath]) -> list[Path]:
-    """The files, with each folder replaced by those in it."""
-    listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    if not listed:
-        raise UsageError("no_input", "no data was given; name at least one file")
-    return [file for path in listed for file in _files_of(path)]
-
-
-def read_samples(
-    path: Path,
-    *,
-    features: Collection[str] = (),
-    samples: Collection[str] = (),
-    column: str | None = None,
-    scale: str | None = None,
-) -> Samples:
-    """Read a file, or for "-" standard input, telling its format by content. See `Request`."""
-    found, spool = _read(path, Request(features, samples, column, scale), digest=False)
-    return found.part(0, len(found.names), spool)
-
-
-def read_blocks(path: Path, request: Request, *, digest: bool = False) -> Iterator[Samples]:
-    """As `read_samples`, but few samples are in memory at a time."""
-    found, spool = _read(path, request, digest=digest)
-    return found.blocks(len(request.features), spool)
-
-
-def read_ids(path: Path, column: str | None = None, scale: str | None = None) -> Samples:
-    """All that `read_samples` gives but the values, which take most of the time."""
-    return _read(path, Request(column=column, scale=scale, values=False), digest=False)[0]
-
-
-def _read(path: Path, request: Request, *, digest: bool) -> tuple[Samples, Rows | None]:
-    request = replace(request, column=request.column and request.column.casefold())
-    checksum = hashlib.sha256() if digest else None
-    with blame(path), open_bytes(path, checksum.update if checksum else None) as stream:
-        found, spool = _in_its_format(stream, path, request)
-    return replace(found, file=str(path), digest=checksum.hexdigest() if checksum else None), spool
-
-
-def _in_its_format(stream: Stream, path: Path, request: Request) -> tuple[Samples, Rows | None]:
-    # Each format is imported only when a file needs it.
-    match _format(stream):
-        case "cel":
-            from scorer.readers.cel import read_cel
-
-            return read_cel(stream, sample_name(path.name)), None
-        case "rcc":
-            from scorer.readers.rcc import read_rcc
-
-            return read_rcc(stream, sample_name(path.name)), None
-        case "anndata":
-            from scorer.readers.anndata import read_anndata
-
-            return read_anndata(path, request)
-    if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
-        raise InputError("truncated_file", "the file is empty; copy it again")
-    from scorer.readers.tables.values import read_table
-
-    return read_table(stream, lone_sample_name(path), request)
-
-
-def _format(stream: Stream) -> str:
-    start = stream.peek(64)[:64]
-    if start.startswith(_AFFYMETRIX_STARTS):
-        return "cel"
-    if start.startswith(b"\x89HDF"):
-        return "anndata"
-    return "rcc" if b"<header>" in start.replace(b"\0", b"").lower() else "table"
-
-
-def _files_of(path: Path) -> list[Path]:
-    if not os.access(path, os.R_OK) or not path.is_dir():
-        return [path]
-    # salmon and kallisto write a folder a sample, with logs beside the one table.
-    if tables := [
-        file
-        for depth in ("", "*/")
-        for name in _QUANTIFICATIONS
-        for file in path.glob(depth + name)
-    ]:
-        return sorted(tables)
-    files = sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
-    # Instruments' folders also hold sample sheets and reports.
-    raw = {file for file in files if _is_raw(file)}
-    if raw and (others := [file.name for file in files if file not in raw]):
-        log.info("Passed over what is no CEL or RCC file in %s: %s.", path, some(others))
-    return sorted(raw) or files or [path]
-
-
-def _is_raw(file: Path) -> bool:
-    if RAW_ENDING.search(file.name):
-        return True
-    try:
-        with open_bytes(file) as stream:
-            return _format(stream) in ("cel", "rcc") and ".chp" not in file.name.lower()
-    except InputError:
-        return False
+__all__ = [
+    "BLOCK_VALUES",
+    "Data",
+    "FilePath",
+    "Request",
+    "SampleSheet",
+    "Stream",
+    "as_data",
+    "as_paths",
+    "as_samples",
+    "as_sheet",
+    "blocks_of",
+    "damaged",
+    "find_column",
+    "is_missing", "is_table", "names_features",
+    "numbered_lines",
+    "open_bytes",
+    "open_lines",
+    "open_table",
+    "read_samples",
+    "sample_name",
+    "table_lines",
+    "to_number",
+    "with_point",
+]  # fmt: skip

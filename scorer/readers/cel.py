@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from scorer.core.errors import InputError
 from scorer.core.samples import MAX_CELLS, Chip, Samples
+from scorer.core.scales import LINEAR
 from scorer.readers.binary import MAX_TEXT, Cursor, damaged
 from scorer.readers.streams import Stream
 
@@ -25,9 +26,7 @@ def read_cel(stream: Stream, name: str) -> Samples:
     reader = {b"[": _read_text, b"@": _read_binary, b";": _read_command_console}[start]
     chip, intensities = reader(stream)
     with np.errstate(invalid="ignore"):
-        return Samples(
-            [name], (), intensities.astype(np.float64)[None, :], scale="linear", chip=chip
-        )
+        return Samples([name], (), intensities.astype(np.float64)[None, :], scale=LINEAR, chip=chip)
 
 
 def _not_a_cel(what: str) -> InputError:

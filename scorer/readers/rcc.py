@@ -8,8 +8,10 @@ import numpy as np
 
 from scorer.core.errors import InputError
 from scorer.core.samples import Lane, Samples
+from scorer.core.scales import COUNTS
 from scorer.readers.binary import damaged
 from scorer.readers.streams import Stream, numbered_lines
+from scorer.readers.tables.numbers import to_number
 
 MAX_LINES = 100_000
 
@@ -48,7 +50,7 @@ def read_rcc(stream: Stream, name: str) -> Samples:
         [f"{name}_{well}" if well else name for well in wells],
         panels.pop(),
         np.array([[count for _, count in probes] for probes in wells.values()]),
-        scale="counts",
+        scale=COUNTS,
         lanes=[lane] * len(wells),
         housekeeping=sorted(housekeeping),
     )
@@ -107,10 +109,7 @@ def _lane(attributes: dict[str, str], positives: dict[str, float]) -> Lane:
     """A figure that the file should have, but lacks, is NaN and so fails its check."""
 
     def figure(name: str) -> float:
-        try:
-            return float(attributes[name].replace(",", "."))
-        except (KeyError, ValueError):
-            return np.nan
+        return to_number(attributes.get(name, ""))
 
     linearity = None
     with np.errstate(all="ignore"):

@@ -2,34 +2,52 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Self
 
-from scorer.core.errors import InputError, some
+from scorer.core.errors import InputError, Message, some
+from scorer.core.identifiers import loose
+from scorer.core.inputs import Input
+from scorer.core.samples import Samples
+from scorer.core.scales import Scale
 
 
 @dataclass(frozen=True)
 class Request:
     """What the caller knows of a file. The IDs of either kind show which way round a table is."""
 
-    features: Collection[str] = ()  # given these, a reader may leave out all others
+    features: Collection[str] = ()
     samples: Collection[str] = ()
     column: str | None = None
-    scale: str | None = None
-    values: bool = True  # if not, a reader may give just the IDs
+    scale: Scale | None = None
+    whole: bool = False  # if not, a reader may leave out all but the given `features`
 
+    @classmethod
+    def for_input(cls, input_: Input, scale: Scale | None, column: str | None = None) -> Self:
+        """What a signature uses of a file."""
+        return cls(input_.known_ids, (), input_.column or column, scale or input_.scale)
 
-def choose(options: Mapping[str, str | None], request: Request, what: str) -> str:
-    """One of several value columns, given their scales: that asked for, or else of that scale."""
-    if request.column in options:
-        return str(request.column)
-    fitting = [
-        name
-        for name, scale in options.items()
-        if len(options) == 1 or scale == request.scale is not None
-    ]
-    if len(fitting) != 1 or request.column:
-        asked = f", but not {request.column}" if request.column else ""
-        raise InputError(
-            "ambiguous_column",
-            f"this {what} file offers {some(list(options), 9)}{asked}; choose with --column",
+    def asks_for(self, column: str) -> bool:
+        return self.column is not None and loose(self.column) == column
+
+    def require_chosen(self, samples: Samples) -> None:
+        """Whoever names a column believes that the values are of that kind, which nothing shows."""
+        if self.column is not None and samples.column is None:
+            detail = Message("this data offers no choice of values; omit {column}")
+            raise InputError("unused_option", detail, samples.file)
+
+    def choose(self, columns: Mapping[str, Scale | None], what: str) -> str:
+        """One of the value columns, given their scales: that asked for, or else of that scale."""
+        fitting = [
+            name
+            for name, scale in columns.items()
+            if (self.asks_for(name) if self.column else scale == self.scale is not None)
+        ]
+        if len(fitting) == 1 or (len(columns) == 1 and not self.column):
+            return (fitting or list(columns))[0]
+        detail = Message(
+            "this {what} file offers {offered}{asked}; choose with {column}",
+            what=what,
+            offered=some(list(columns), 9),
+            asked=f", but not {self.column}" if self.column else "",
         )
-    return fitting[0]
+        raise InputError("ambiguous_column", detail)

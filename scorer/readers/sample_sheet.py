@@ -1,96 +1,105 @@
-"""Reads one label a sample, from a table or from Python."""
+"""What is known of each sample beside its values, and the one join of that to the samples."""
 
-import math
-import os
-from collections.abc import Iterable, Sequence
-from itertools import islice
-from pathlib import Path
-from typing import Any
-
-import numpy as np
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import NamedTuple, Self
 
 from scorer.core.errors import InputError, UsageError, blame, some
-from scorer.core.identifiers import loose, match
+from scorer.core.identifiers import Way, loose, match, match_by
 from scorer.readers.names import RAW_ENDING, sample_name
-from scorer.readers.streams import open_bytes
-from scorer.readers.tables.delimited import Delimited, open_lines, table_lines
-from scorer.readers.tables.numbers import NumberReader, is_missing, is_number
-
-MAX_ROWS = 10**7
+from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, with_point
 
 
-class LabelFile:
-    """A file's lines, read once for all its columns, since it may be a pipe."""
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = os.fspath(path)
-        with blame(self.path), open_bytes(Path(path)) as stream:
-            self.lines = list(islice(table_lines(stream), MAX_ROWS + 1))
-            if len(self.lines) > MAX_ROWS:
-                raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
-
-    def table(self, column: str) -> Delimited:
-        """The header is the line that names `column`."""
-        return open_lines(iter(self.lines), loose(column))
+class Cell(NamedTuple):
+    line: int
+    id: str
+    text: str
 
 
-def opened(labels: Any) -> Any:
-    """Labels in any form, ready to have several columns read."""
-    return LabelFile(labels) if isinstance(labels, str | os.PathLike) else labels
+class Join(NamedTuple):
+    ids: list[str | None]  # for each sample, that of its row
+    contested: dict[int, str]  # the samples that have none, since they or their row have a rival
 
 
-def read_labels(
-    labels: Any, target: str | None, id_column: str | None, names: Sequence[str] | None
-) -> dict[str, str]:
-    """Each labelled sample's label as text.
+@dataclass(frozen=True)
+class SampleSheet:
+    """A row a sample, such as its labels or covariates. `as_sheet` makes one."""
 
-    `labels` is a file, a DataFrame, a mapping or Series by sample, or a list in order of `names`.
-    """
-    if isinstance(labels := opened(labels), LabelFile):
-        if target is None:
-            raise UsageError("no_target", "name the column of the labels with target=")
-        with blame(labels.path):
-            return _by_sample(_read_file(labels.table(target), target, id_column))
-    if hasattr(labels, "columns"):
-        header = headings(labels, target)
-        if (
-            id_column is None
-            and type(labels.index).__name__ == "RangeIndex"
-            and header[0] != target
-        ):
-            id_column = header[0]  # as in a file
-        ids = labels.index if id_column is None else labels.iloc[:, find_column(header, id_column)]
-        pairs = zip(ids, labels.iloc[:, find_column(header, str(target))], strict=True)
-    elif hasattr(labels, "items"):
-        pairs = labels.items()
-    elif names is not None and np.size(labels) == len(names):
-        pairs = zip(names, np.ravel(np.array(labels, dtype=object)), strict=True)
-    else:
-        raise UsageError("unmatched_labels", "give one label a sample, or a mapping by sample ID")
-    return _by_sample((str(name), _text(label)) for name, label in pairs)
+    source: str  # for messages
+    ids: Sequence[str]  # distinct
+    headings: Sequence[str] = ()
+    cells: Callable[[int], Iterable[Cell]] = lambda _: ()  # of the column at a position
+    saved_with: str | None = None  # a file's separator, which says something of its decimal mark
+    row_numbers: bool = False  # whether the IDs are only those that pandas made up, from 0
 
+    @classmethod
+    def of(cls, source: str, ids: Iterable[str]) -> Self:
+        """With no columns: the samples of one table, to be found in another."""
+        return cls(source, list(dict.fromkeys(ids)))
 
-def headings(labels: Any, target: str | None) -> list[str]:
-    """The columns of a table of labels, which has `target` among them."""
-    if isinstance(labels, LabelFile):
-        return labels.table(target or "").header
-    return list(map(str, getattr(labels, "columns", ())))
+    def column(self, heading: str, *, numeric: bool = False) -> dict[str, str]:
+        """The cells that are not missing, by ID. Numbers come with a decimal point.
 
+        Unless the column is known to be `numeric`, 1,2 beside words is a word too.
+        """
+        with blame(self.source):
+            cells = self.cells(find_column(self.headings, heading))
+            present = [cell for cell in cells if cell.id and not is_missing(cell.text)]
+            if numeric or (self.saved_with and all(is_number(cell.text) for cell in present)):
+                present = self._with_points(present)
+            texts: dict[str, str] = {}
+            for _, name, text in present:
+                if loose(first := texts.setdefault(name, text)) != loose(text):
+                    raise InputError(
+                        "conflicting_labels", f"{name} is both {first!r} and {text!r}; keep one"
+                    )
+        return texts
 
-def _read_file(table: Delimited, target: str, id_column: str | None) -> list[tuple[str, str]]:
-    label_at = find_column(table.header, target)
-    id_at = 0 if id_column is None else find_column(table.header, id_column)
-    if id_at == label_at:
-        raise UsageError("no_sample_id", f"{target} is also the ID column; use --id-column")
-    cells = ((number, table.cells(number, line)) for number, line in table.rows)
-    rows = [(number, own[id_at], own[label_at].strip()) for number, own in cells]
-    if not all(is_number(label) for _, _, label in rows if not is_missing(label)):
-        return [(name, label) for _, name, label in rows]
-    numbers = NumberReader(table.saved_with)
-    for number, _, label in rows:
-        numbers.observe(number, label)
-    numbers.finish()
-    return [(name, label.replace(",", ".")) for _, name, label in rows]
+    def _with_points(self, cells: list[Cell]) -> list[Cell]:
+        if self.saved_with:
+            numbers = NumberReader(self.saved_with)
+            for cell in cells:
+                numbers.observe(cell.line, cell.text)
+            numbers.finish()
+        return [cell._replace(text=with_point(cell.text)) for cell in cells]
+
+    def join(self, names: Sequence[str], files: Sequence[object]) -> Join:
+        """One to one: no row serves two samples, and no sample has the choice of two rows.
+
+        `names` must be all the samples of the run, and `files` says where each comes from.
+        """
+        joined = Join([None] * len(names), {})
+        matches = match_by(self.ids, self._told_apart(names, files), [_BY_SPELLING])
+        for name, (how, positions) in zip(self.ids, matches, strict=True):
+            if how == "ambiguous" or len(positions) > 1:
+                joined.contested.update(dict.fromkeys(positions, name))
+            elif positions:
+                joined.ids[positions[0]] = name
+        # Samples 1, 2, 3 would each take the next one's row.
+        if self.row_numbers and any(joined.ids) and "0" not in joined.ids:
+            raise UsageError(
+                "unmatched_labels",
+                "the rows are only numbered, from 0, and the samples are not; put the samples' "
+                "IDs in the index",
+                self.source,
+            )
+        return joined
+
+    def _told_apart(self, names: Sequence[str], files: Sequence[object]) -> list[str]:
+        """Namesakes in different folders take the ID whose path ends theirs."""
+        counts, distinct = Counter(names), list(names)
+        paths: dict[str, list[str]] = {}
+        for name in self.ids if len(counts) < len(names) else ():
+            paths.setdefault(sample_name(name), []).append(name)
+        for at, name in enumerate(names):
+            for listed in paths.get(name, ()) if counts[name] > 1 else ():
+                folder = PurePath(listed.replace("\\", "/")).parent
+                own = PurePath(str(files[at])).parent.as_posix()
+                if folder.name and f"/{own}".endswith(f"/{folder.as_posix()}"):
+                    distinct[at] = listed
+        return distinct
 
 
 def sample_key(name: str) -> str:
@@ -99,16 +108,13 @@ def sample_key(name: str) -> str:
     return name.lstrip("0") if name.isdigit() else name
 
 
-def listed_key(name: str) -> str:
-    """A table of labels may name a raw file with its folder and extensions. 1234/21 is no path."""
+def _listed_key(name: str) -> str:
+    """A sheet may name a raw file with its folder and extensions. 1234/21 is no path."""
     bare = sample_name(name)
     return sample_key(bare if RAW_ENDING.search(name) or not bare.isdigit() else name)
 
 
-def label_key(label: str) -> tuple[float, str]:
-    """What labels of one class share, whatever their case or their way of writing a number."""
-    number = is_number(label) and "," not in label
-    return (float(label), "") if number else (math.inf, loose(label))
+_BY_SPELLING: Way = ("spelling", lambda name: [_listed_key(name)], lambda name: [sample_key(name)])
 
 
 def find_column(header: Sequence[str], name: str) -> int:
@@ -119,21 +125,3 @@ def find_column(header: Sequence[str], name: str) -> int:
             "unknown_column", f"there is {how_many} column {name!r}; choose from {some(header, 12)}"
         )
     return found[0]
-
-
-def _text(label: object) -> str:
-    return "" if label is None or (isinstance(label, float) and math.isnan(label)) else str(label)
-
-
-def _by_sample(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    labels: dict[str, str] = {}
-    for name, label in pairs:
-        if name.strip() and not is_missing(label):
-            first = labels.setdefault(name.strip(), label.strip())
-            if loose(first) != loose(label):
-                raise InputError(
-                    "conflicting_labels", f"{name} is both {first!r} and {label!r}; keep one"
-                )
-    if not labels:
-        raise InputError("no_labels", "no sample has a label; check the target column")
-    return labels

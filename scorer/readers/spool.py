@@ -1,21 +1,33 @@
-"""Holds a table's values between reading and scoring, on disk once they are many.
+"""Holds values that are too many for one array, and gives them a few samples at a time.
 
 A table with features in rows gives no sample before its last line, and a damaged line anywhere
 voids the file. So a table is read whole before its first sample is scored.
 """
 
-import tempfile
 import weakref
+from dataclasses import dataclass
 from functools import cached_property
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorer.core.arrays import Floats
 from scorer.core.errors import InputError
 
 MAX_VALUES = 10**9
 VALUES_IN_MEMORY = 2**22
+
+
+@dataclass(frozen=True)
+class Densified:
+    """A matrix that is sparse or on disk, and may be huge, as arrays of a few samples each."""
+
+    matrix: Any
+
+    def __getitem__(self, samples: slice) -> NDArray[Any]:
+        part = self.matrix[samples]
+        return np.asarray(part.toarray() if hasattr(part, "toarray") else part)
 
 
 class Spool:
@@ -30,6 +42,8 @@ class Spool:
 
     @cached_property
     def file(self) -> IO[bytes]:
+        import tempfile  # few runs need it, and it takes milliseconds to import
+
         # It has no name, so no patient's data can be left behind.
         file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, file.close)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from scorer.core.errors import InputError
-from scorer.runtime.parallel import report
+from scorer.core.progress import report_progress
 
 Stream: TypeAlias = "io.BufferedReader[Any]"
 Watch = Callable[[bytes], None]
@@ -37,7 +37,7 @@ class _Watched(io.RawIOBase):
             self.watch(buffer[:count])
         before, self.done = self.done, self.done + count
         if before >> 20 < self.done >> 20 <= self.size:
-            report("Megabytes read", self.done >> 20, self.size)
+            report_progress("Megabytes read", self.done >> 20, self.size)
         return count
 
 

@@ -1,17 +1,15 @@
 """Spreads work over the cores. Threads suffice: inflating and sorting release the GIL."""
 
-import logging
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from scorer.core.progress import progress_log, report_progress
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-# Each record's arguments are the task, the number of items done, and the number in all.
-progress_log = logging.getLogger("scorer.progress")
 
 _WORKER = "scorer-worker"
 
@@ -27,10 +25,8 @@ def _in_worker() -> bool:
     return threading.current_thread().name.startswith(_WORKER)
 
 
-def report(task: str, done: int, total: int) -> None:
-    """Log progress, unless this is part of a larger task that does."""
-    if not _in_worker():
-        progress_log.debug("%s: %d of %d", task, done, total)
+# Work that is part of a larger task leaves the progress to that.
+progress_log.addFilter(lambda _: not _in_worker())
 
 
 def in_parallel(
@@ -41,7 +37,7 @@ def in_parallel(
         yield from map(work, items)
         return
     for done, outcome in enumerate(_on_threads(work, items, cores()), 1):
-        report(task, done, len(items))
+        report_progress(task, done, len(items))
         yield outcome
 
 

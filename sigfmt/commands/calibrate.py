@@ -27,7 +27,6 @@ from sigfmt.export import writer
 def calibrate(
     signature_file: Path,
     data: tuple[Path, ...],
-    bridge: tuple[Path, ...],
     output: Path,
     force: bool,
     **arguments: Any,
@@ -40,5 +39,5 @@ def calibrate(
         --platform panel --bridge examples/leukaemia/training.tsv -o panel.sig.h5
     """
     writer.check_destination(output, force=force, inputs=options.input_files())
-    child = calibration.calibrate(signature_file, data, bridge=bridge or None, **arguments)
+    child = calibration.calibrate(signature_file, data, **options.given(arguments))
     options.deliver(child, output, force=force)

@@ -6,10 +6,10 @@ import numpy as np
 
 from scorer.commands import output as out
 from scorer.commands import program
-from scorer.core.errors import OutputError, some
+from scorer.core import OutputError, some
 from sigfmt import comparison
 from sigfmt.commands import options
-from sigfmt.preprocessing.protocols import FOR_TABLES
+from sigfmt.data.options import FOR_TABLES
 from sigfmt.reports.comparison import comparison_report
 
 

@@ -27,7 +27,7 @@ def consistency(report: Path | None, style: str, **arguments: Any) -> None:
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl --method pam --draws 20
     """
     out.protect(report, options.input_files())
-    result = experiment.consistency(**arguments)
+    result = experiment.consistency(**options.given(arguments))
     if report:
         out.write_text(report, consistency_report(result))
     with out.destination(None) as stream:

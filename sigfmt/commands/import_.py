@@ -13,7 +13,10 @@ from sigfmt.export import writer
 @click.argument("weights", type=program.PATH)
 @options.signature_output
 @click.option(
-    "--reference", type=program.PATH, multiple=True, help="Data for steps and fingerprint."
+    "--reference",
+    type=program.PATH,
+    multiple=True,
+    help="Data for the fingerprint, and for any --normalize.",
 )
 @options.reading
 @click.option("--select", metavar="NAME", help="One signature of a table that has several.")
@@ -21,9 +24,7 @@ from sigfmt.export import writer
     "--classes", metavar="LOW,HIGH", callback=options.texts, help="If the score is log odds."
 )
 @options.description
-def import_(
-    weights: Path, reference: tuple[Path, ...], output: Path, force: bool, **arguments: Any
-) -> None:
+def import_(weights: Path, output: Path, force: bool, **arguments: Any) -> None:
     """Make a signature from published weights, or from R's coef().
 
     \b
@@ -33,7 +34,5 @@ def import_(
     """
     writer.check_destination(output, force=force, inputs=options.input_files())
     about = options.about(arguments)
-    signature = importing.import_weights(
-        weights, reference=reference or None, about=about, **arguments
-    )
+    signature = importing.import_weights(weights, about=about, **options.given(arguments))
     options.deliver(signature, output, force=force)

@@ -3,20 +3,21 @@
 import shlex
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-from scorer.commands import data_options
-from scorer.commands.program import PATH, Command, say
-from scorer.core.scales import SCALES
-from scorer.signature import Signature
-from scorer.summary import summary
+from scorer import Signature
+from scorer.commands import data_options, program
+from scorer.commands import output as out
+from scorer.core import SCALES
+from sigfmt.data.options import PROTOCOLS
 from sigfmt.export.manifest import About
 from sigfmt.export.writer import write
 from sigfmt.learning.learners import LEARNERS
-from sigfmt.preprocessing.protocols import PROTOCOLS
 from sigfmt.stats.target import FAMILIES
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def one_of(names: Iterable[str]) -> click.Choice[str]:
@@ -53,7 +54,9 @@ reading = _together(
         type=one_of(PROTOCOLS),
         help="Default: rma for arrays, total for counts, else none.",
     ),
-    click.option("--layout", type=PATH, multiple=True, help="For CEL files: a CDF, PGF or table."),
+    click.option(
+        "--layout", type=program.PATH, multiple=True, help="For CEL files: a CDF, PGF or table."
+    ),
     click.option(
         "--housekeeping", metavar="A,B", callback=texts, help="Default: as RCC files mark them."
     ),
@@ -62,8 +65,10 @@ reading = _together(
         "--duplicates", type=one_of(["sum", "mean", "refuse"]), help="For repeated features."
     ),
     click.option("--column", help="The values to read, where files have several: counts, tpm, ..."),
-    click.option("--aliases", type=PATH, help="A table of features and their other IDs."),
-    click.option("--map", "gene_map", type=PATH, help="A table that takes features to genes."),
+    click.option("--aliases", type=program.PATH, help="A table of features and their other IDs."),
+    click.option(
+        "--map", "gene_map", type=program.PATH, help="A table that takes features to genes."
+    ),
     click.option("--map-column", metavar="COLUMN", help="The map's genes, if it has several."),
     click.option(
         "--map-rule", type=one_of(["sum", "mean"]), help="Default: sum for unlogged tables."
@@ -76,7 +81,9 @@ data = _together(data_options.data, reading)
 
 def labels(*, required: bool) -> Callable[[Command], Command]:
     return _together(
-        click.option("--labels", required=required, type=PATH, help="A table with a row a sample."),
+        click.option(
+            "--labels", required=required, type=program.PATH, help="A table with a row a sample."
+        ),
         click.option("--target", required=required, metavar="COLUMN", help="The label to use."),
         click.option(
             "--id-column", metavar="COLUMN", help="The labels' sample IDs. Default: the first."
@@ -92,7 +99,7 @@ def page(_context: click.Context, _option: click.Parameter, path: Path | None) -
 
 
 report = click.option(
-    "--report", type=PATH, callback=page, help="Write an HTML page with the figures."
+    "--report", type=program.PATH, callback=page, help="Write an HTML page with the figures."
 )
 
 event = click.option(
@@ -113,13 +120,15 @@ learning = _together(
 )
 
 signature_output = _together(
-    click.option("-o", "--output", required=True, type=PATH, help="The NAME.sig.h5 to write."),
+    click.option(
+        "-o", "--output", required=True, type=program.PATH, help="The NAME.sig.h5 to write."
+    ),
     click.option("--force", is_flag=True, help="Replace the output if it exists."),
     click.option(
         "--max-missing",
         type=float,
         metavar="N",
-        help="Gaps to fill in a sample: a number, or a share.",
+        help="Gaps to fill in a sample: a number, or a fraction.",
     ),
     click.option("--id-namespace", metavar="NAME", help="What kind of ID the features have."),
 )
@@ -135,6 +144,11 @@ description = _together(
     click.option("--citation", metavar="TEXT", help="What its users should cite."),
     click.option("--licence", metavar="TEXT", help="The terms of its use."),
 )
+
+
+def given(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Without the options that may be repeated, and were not given at all."""
+    return {name: value for name, value in arguments.items() if value != ()}
 
 
 def about(arguments: dict[str, Any]) -> About:
@@ -154,11 +168,11 @@ def input_files() -> list[Path]:
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:
     write(signature, output, force=force)
-    for line in ["", *summary(signature), ""]:
-        say(line)
+    for line in ["", *out.summary_lines(signature.summary()), ""]:
+        program.say(line)
     file = shlex.quote(str(output))
-    say(f"Wrote {output}. Next:")
-    say(f"  read it       sigfmt report {file} -o report.html")
-    say(f"  test it       sigfmt evaluate {file} NEW_DATA --labels FILE --target COLUMN")
-    say(f"  diagnose      sigscore score {file} NEW_DATA")
-    say("  other assay   sigfmt calibrate --help")
+    program.say(f"Wrote {output}. Next:")
+    program.say(f"  read it       sigfmt report {file} -o report.html")
+    program.say(f"  test it       sigfmt evaluate {file} NEW_DATA --labels FILE --target COLUMN")
+    program.say(f"  diagnose      sigscore score {file} NEW_DATA")
+    program.say("  other assay   sigfmt calibrate --help")

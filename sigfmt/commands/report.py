@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from scorer.commands import data_options, program
+from scorer import load
+from scorer.commands import Tally, data_options, program
 from scorer.commands import output as out
-from scorer.commands.tally import Tally
-from scorer.signature import load
+from scorer.core import refuse_unused
 from sigfmt.commands.options import page
 from sigfmt.reports.signature import signature_page
 
@@ -28,7 +28,7 @@ def report(
     data: tuple[Path, ...],
     output: Path | None,
     expect_digest: str | None,
-    **options: Any,
+    **scoring: Any,
 ) -> None:
     """Write one HTML page on a signature and, with DATA, on each sample's result.
 
@@ -36,10 +36,12 @@ def report(
     Example:
       sigfmt report bcr_abl.sig.h5 examples/leukaemia/outside.tsv -o report.html
     """
-    out.protect(output, [*data, options["covariates"]])
+    out.protect(output, [*data, scoring["covariates"]])
     if output is None and sys.stdout.isatty():
         raise click.UsageError("Name the page, as in -o report.html.")
+    if not data:
+        refuse_unused("without DATA", **scoring)
     signature, tally = load(signature_file, expect_digest=expect_digest), Tally()
-    batches = map(tally.count, signature.stream_files(data, **options)) if data else None
+    batches = map(tally.count, signature.stream_files(data, **scoring)) if data else None
     out.write_text(output, signature_page(signature, batches))
     tally.finish()

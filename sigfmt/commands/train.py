@@ -6,9 +6,9 @@ import click
 from scorer.commands import program
 from sigfmt import training
 from sigfmt.commands import options
+from sigfmt.data.options import FOR_TABLES
 from sigfmt.export import writer
 from sigfmt.learning.curves import RULES
-from sigfmt.preprocessing.protocols import FOR_TABLES
 
 
 @click.command()
@@ -67,7 +67,6 @@ def train(
     labels: Path,
     output: Path,
     force: bool,
-    paired: tuple[Path, ...],
     **arguments: Any,
 ) -> None:
     """Learn a signature from labelled samples.
@@ -81,5 +80,5 @@ def train(
     folds = arguments["folds"]
     arguments["folds"] = int(folds) if folds.isdecimal() else folds
     about = options.about(arguments)
-    signature = training.train(data, labels, about=about, paired=paired or None, **arguments)
+    signature = training.train(data, labels, about=about, **options.given(arguments))
     options.deliver(signature, output, force=force)

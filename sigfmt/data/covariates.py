@@ -1,21 +1,20 @@
 """Turns clinical covariates into columns for the solver, and its weights back into covariates."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.covariates import Covariate
-from scorer.core.errors import InputError
-from sigfmt.stats.target import classes_of, is_finite_number
+from scorer.core import Covariate, Floats, InputError, Message
+from sigfmt.data.targets import classes_of, is_finite_number
 
 # In standard deviations. Further out, a value is likelier to be in another unit.
 REACH = 6
 
 
 @dataclass(frozen=True)
-class ClinicalDesign:
+class CovariateDesign:
     covariates: tuple[Covariate, ...]  # each `effects` holds its levels' rows of the design
     values: Floats  # samples x columns, each with a mean of about zero
 
@@ -30,23 +29,25 @@ class ClinicalDesign:
         return tuple(fitted)
 
 
-def encode(columns: Mapping[str, Sequence[str]], samples: int) -> ClinicalDesign:
+def encode(columns: Mapping[str, Sequence[str]], samples: int) -> CovariateDesign:
     covariates, parts = [], [np.zeros((samples, 0))]
     for name, texts in columns.items():
         try:
             covariate, values = _encoded(name, texts)
         except InputError as error:
-            error.message = f"covariate {name}: {error.message}"
-            raise
+            detail = Message("covariate {name}: {cause}", name=name, cause=error.detail)
+            raise InputError(error.code, detail) from None
         covariates.append(covariate)
         parts.append(values)
-    return ClinicalDesign(tuple(covariates), np.hstack(parts))
+    return CovariateDesign(tuple(covariates), np.hstack(parts))
 
 
 def _encoded(name: str, texts: Sequence[str]) -> tuple[Covariate, Floats]:
     if all(map(is_finite_number, texts)) and len(set(map(float, texts))) > 2:
         numbers = np.array(texts, float)
-        centre, spread = (float(f"{figure:.3g}") for figure in (numbers.mean(), numbers.std()))
+        # Rounded to give no patient away, but by the spread: years differ in their last digit.
+        spread = float(f"{numbers.std():.3g}")
+        centre = round(float(numbers.mean()), 1 - math.floor(math.log10(spread)))
         # In standard units, the solver's tolerance means the same whatever the unit.
         return Covariate(name, (), centre, REACH * spread, ((1 / spread,),)), (
             numbers[:, None] - centre

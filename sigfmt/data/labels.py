@@ -1,165 +1,166 @@
-"""A cohort joined with what is known of its samples."""
+"""What a sheet says of each sample: its outcome, its covariates, and how it counts in a fit."""
 
 import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from scorer.core.arrays import Indices
-from scorer.core.errors import InputError, SigError, UsageError, blame
-from scorer.core.identifiers import loose
-from scorer.core.samples import Samples
-from scorer.readers.sample_sheet import LabelFile, headings, opened, read_labels
-from sigfmt.data.covariates import ClinicalDesign, encode
-from sigfmt.data.dataset import Cohort, gather
-from sigfmt.data.options import DataOptions, files_or_samples
-from sigfmt.data.quality import failed_assays
-from sigfmt.learning.folds import FOLDS, make_folds
-from sigfmt.stats.target import Target, interpret, is_finite_number, survival, weighted
+from scorer.core import InputError, Message, Samples, SigError, UsageError, blame, loose
+from scorer.readers import Data, SampleSheet, as_sheet, is_table, to_number
+from sigfmt.data.covariates import CovariateDesign, encode
+from sigfmt.data.joining import Wanted
+from sigfmt.data.targets import interpret, survival
+from sigfmt.stats.target import MIN_GROUP_SIZE, Target, weighted
 
 log = logging.getLogger(__name__)
 
-MIN_SAMPLES = 10
+MIN_SAMPLES = 2 * MIN_GROUP_SIZE
 _PATIENT = re.compile(r"\s*(patient|subject|donor|individual|participant)[ _.-]?(id|no)?\s*", re.I)
 
 
+class LabelOptions(TypedDict, total=False):
+    """
+    target : str
+        The column of the labels that is to be predicted.
+    id_column : str
+        The column of their sample IDs. By default the index, or the first column.
+    event : column, or values in any form that labels take
+        For survival: 1 where the time ends in an event, and else 0.
+    family : "gaussian", "binomial", "multinomial" or "cox"
+        By default it follows from the target.
+    positive : str
+        The class that a high score means. By default the last.
+    covariates : columns
+        Clinical facts that enter outside both penalty and constraint.
+    weights : column, or values
+        How much each sample counts.
+    balance : bool, default False
+        Gives every class the same total weight.
+    folds : int, column, or values, default 10
+        The number of folds, or each sample's own.
+    groups : column, or values
+        Samples that must share a fold. By default a column headed patient, or the like.
+    """
+
+    target: str | None
+    id_column: str | None
+    event: Any
+    family: str | None
+    positive: object
+    covariates: Sequence[str] | None
+    weights: Any
+    balance: bool
+    folds: Any
+    groups: Any
+
+
 @dataclass(frozen=True)
-class LabelOptions:
-    """Where each fact is: the name of a column of the labels, or values in a form of their own."""
+class Outcomes:
+    """What a learner needs of the labels, with an entry a sample."""
 
-    target: str | None = None
-    id_column: str | None = None
-    family: str | None = None
-    positive: object = None
-    event: Any = None
-    weights: Any = None
-    balance: bool = False
-    covariates: Sequence[str] = ()
-    folds: Any = FOLDS  # or their number
-    groups: Any = None
-
-
-@dataclass(frozen=True)
-class Study:
-    cohort: Cohort
+    source: str
     target: Target
-    clinical: ClinicalDesign
-    folds: Indices
+    covariates: CovariateDesign
+    folds: int | Sequence[str] | None  # their number, or each sample's own
+    groups: Sequence[str] | None
 
 
-def read_facts(
-    data: Any, given: Samples | list[Path], labels: Any, meaning: LabelOptions, options: DataOptions
-) -> dict[str, dict[str, str]]:
-    """By sample, each fact that `meaning` names, for the samples that have them all.
+@dataclass(frozen=True)
+class Labels:
+    sheet: SampleSheet
+    facts: dict[str, dict[str, str]]  # by the option that names it, then by ID
+    covariates: dict[str, dict[str, str]]  # by name, then by ID
 
-    `given` is what `files_or_samples` made of `data`. Covariates are under "covariate NAME".
-    """
-    names, labels = given.names if isinstance(given, Samples) else None, opened(labels)
-    unnamed = not hasattr(data, "columns") and given is not data and options.get("samples") is None
+    @property
+    def wanted(self) -> Wanted:
+        """The samples that have every fact and covariate."""
+        first, *others = [*self.facts.values(), *self.covariates.values()]
+        return Wanted(self.sheet, set(first).intersection(*others))
 
-    def read(source: Any, column: str | None) -> dict[str, str]:
-        # The rows of a bare matrix have no IDs, so a Series or DataFrame goes by position too.
-        if names and unnamed and hasattr(source, "set_axis") and len(source) == len(names):
-            source = source.set_axis(names)
-        if (
-            column != meaning.target
-            and not isinstance(source, LabelFile)
-            and column
-            and not hasattr(source, "columns")
-        ):
-            raise UsageError(
-                "unknown_column", f"labels with no columns have no {column!r}; give a table"
+    def of(self, ids: Sequence[str], fact: str) -> list[str] | None:
+        return [self.facts[fact][name] for name in ids] if fact in self.facts else None
+
+    def targets(self, ids: Sequence[str]) -> list[str]:
+        return [self.facts["target"][name] for name in ids]
+
+    def outcomes(self, ids: Sequence[str], options: LabelOptions) -> Outcomes:
+        with blame(self.sheet.source):
+            if len(ids) < MIN_SAMPLES:
+                raise InputError(
+                    "too_few_samples",
+                    f"{len(ids)} samples have a label, and training needs {MIN_SAMPLES}",
+                )
+            target = self._target(ids, options)
+            columns = {name: [own[one] for one in ids] for name, own in self.covariates.items()}
+            folds, groups = self.of(ids, "folds"), self.of(ids, "groups")
+            if folds is None and groups is None:
+                groups = self._patients(ids)
+            design = encode(columns, len(ids))
+        return Outcomes(self.sheet.source, target, design, folds or options.get("folds"), groups)
+
+    def _target(self, ids: Sequence[str], options: LabelOptions) -> Target:
+        family, positive = options.get("family"), options.get("positive")
+        if (events := self.of(ids, "event")) is None:
+            target = interpret(
+                self.targets(ids), family, None if positive is None else str(positive)
             )
-        return read_labels(source, column, meaning.id_column, names)
+        elif family in (None, "cox") and positive is None:
+            target = survival(self.targets(ids), events)
+        else:
+            detail = Message("{event} means the Cox family; omit {family} and {positive}")
+            raise UsageError("unknown_family", detail)
+        texts = self.of(ids, "weights")
+        weights = None if texts is None else list(map(to_number, texts))
+        return weighted(target, weights, balance=options.get("balance", False))
 
-    wanted = {name: getattr(meaning, name) for name in ("event", "weights", "groups")}
-    wanted |= {f"covariate {name}": name for name in meaning.covariates}
-    wanted["folds"] = None if isinstance(meaning.folds, int | np.integer) else meaning.folds
-    if meaning.target is not None and meaning.target in meaning.covariates:
-        raise UsageError(
-            "bad_covariates", f"{meaning.target} is the target; it cannot be a covariate"
-        )
-    columns = {"target": read(labels, meaning.target)} | {
-        fact: read(labels, where) if isinstance(where, str) else read(where, None)
-        for fact, where in wanted.items()
-        if where is not None
+    def _patients(self, ids: Sequence[str]) -> list[str] | None:
+        """Each sample's patient, if the labels say so and some patient has several.
+
+        One patient on both sides of a fold would flatter the performance that the file claims.
+        """
+        for heading in filter(_PATIENT.fullmatch, self.sheet.headings):
+            try:
+                known = self.sheet.column(heading)
+            except SigError:  # it is the ID column itself
+                continue
+            patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(ids)]
+            # Two values are likelier a yes and a no, and could not fill nested folds anyway.
+            if 2 < len(set(patients)) < len(patients):
+                log.info("Samples that share a value of %r share a fold.", heading)
+                return patients
+        return None
+
+
+def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
+    """Each fact is a column of `labels`, or has values of its own in any form that those take."""
+    samples = data if isinstance(data, Samples) else None
+    target, covariates = options.get("target"), list(options.get("covariates") or ())
+    if target is None and is_table(labels):
+        raise UsageError("no_target", Message("name the column of the labels with {target}"))
+    if target in covariates:
+        raise UsageError("bad_covariates", f"{target} is the target; it cannot be a covariate")
+    places: dict[str, Any] = {
+        fact: options.get(fact) for fact in ("event", "weights", "groups", "folds")
     }
-    complete = [name for name in columns["target"] if all(name in one for one in columns.values())]
-    if not complete:
-        raise InputError(
-            "no_labels", "no sample has a label in every column used", label_source(labels)
-        )
-    return {name: {fact: column[name] for fact, column in columns.items()} for name in complete}
-
-
-def label_source(labels: Any) -> str:
-    return labels.path if isinstance(labels, LabelFile) else "the labels"
-
-
-def load_study(
-    data: Any,
-    labels: Any,
-    meaning: LabelOptions,
-    options: DataOptions,
-    seed: int,
-    *,
-    prefer_complete: bool = True,
-) -> Study:
-    given, labels = files_or_samples(data, options), opened(labels)
-    known = read_facts(data, given, labels, meaning, options)
-    cohort = gather(given, known, options, prefer_complete=prefer_complete)
-    cohort = cohort.without(failed_assays(cohort.raw, cohort.input))
+    if isinstance(places["folds"], int | np.integer):
+        del places["folds"]
+    places = {"target": target or "label"} | {
+        fact: at for fact, at in places.items() if at is not None
+    }
+    headings = [*(place for place in places.values() if isinstance(place, str)), *covariates]
+    sheet = as_sheet(
+        labels, "the labels", headings, id_column=options.get("id_column"), samples=samples
+    )
     facts = {
-        fact: [known[name][fact] for name in cohort.matched] for fact in known[cohort.matched[0]]
+        fact: sheet.column(place)
+        if isinstance(place, str)
+        else as_sheet(place, f"the {fact}", [fact], samples=samples).column(fact)
+        for fact, place in places.items()
     }
-    with blame(label_source(labels)):
-        if len(cohort.raw) < MIN_SAMPLES:
-            raise InputError(
-                "too_few_samples",
-                f"{len(cohort.raw)} samples have a label, and training needs {MIN_SAMPLES}",
-            )
-        target = _target(facts, meaning)
-        columns = {name: facts[f"covariate {name}"] for name in meaning.covariates}
-        groups = facts.get("groups")
-        if groups is None and "folds" not in facts:
-            groups = _patients(labels, meaning, cohort.matched)
-        folds = make_folds(target, facts.get("folds", meaning.folds), seed, groups)
-        return Study(cohort, target, encode(columns, len(folds)), folds)
-
-
-def _patients(labels: Any, meaning: LabelOptions, samples: Sequence[str]) -> list[str] | None:
-    """Each sample's patient, if the labels say so and some patient has several.
-
-    One patient on both sides of a fold would flatter the performance that the file claims.
-    """
-    for column in filter(_PATIENT.fullmatch, headings(labels, meaning.target)):
-        try:
-            known = read_labels(labels, column, meaning.id_column, None)
-        except SigError:  # it is the ID column itself, or empty
-            continue
-        patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(samples)]
-        # Two values are likelier a yes and a no, and could not fill nested folds anyway.
-        if 2 < len(set(patients)) < len(patients):
-            log.info("Samples that share a value of %r share a fold.", column)
-            return patients
-    return None
-
-
-def _target(facts: dict[str, list[str]], meaning: LabelOptions) -> Target:
-    if "event" not in facts:
-        positive = None if meaning.positive is None else str(meaning.positive)
-        target = interpret(facts["target"], meaning.family, positive)
-    elif meaning.family in (None, "cox") and meaning.positive is None:
-        target = survival(facts["target"], facts["event"])
-    else:
-        raise UsageError(
-            "unknown_family", "--event means the Cox family; omit --family and --positive"
-        )
-    weights = None
-    if "weights" in facts:
-        weights = [float(text) if is_finite_number(text) else np.nan for text in facts["weights"]]
-    return weighted(target, weights, balance=meaning.balance)
+    known = Labels(sheet, facts, {name: sheet.column(name) for name in covariates})
+    if not known.wanted.ids:
+        raise InputError("no_labels", "no sample has a label in every column used", sheet.source)
+    return known

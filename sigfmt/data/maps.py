@@ -9,14 +9,26 @@ from pathlib import Path
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import InputError, blame, some
-from scorer.core.identifiers import explain_mismatch, loose, match
-from scorer.readers import FilePath
-from scorer.readers.sample_sheet import find_column
-from scorer.readers.streams import numbered_lines, open_bytes
-from scorer.readers.tables.delimited import open_table
-from scorer.readers.tables.numbers import is_missing, is_number
+from scorer.core import (
+    Floats,
+    Indices,
+    InputError,
+    Message,
+    blame,
+    explain_mismatch,
+    loose,
+    match,
+    some,
+)
+from scorer.readers import (
+    FilePath,
+    find_column,
+    is_missing,
+    numbered_lines,
+    open_bytes,
+    open_table,
+    to_number,
+)
 
 log = logging.getLogger(__name__)
 
@@ -24,18 +36,18 @@ _GENE_HEADINGS = ("symbol", "gene_symbol", "gene symbol", "gene", "gene_id", "ge
 
 
 def read_map(
-    source: FilePath | Mapping[str, str],
+    given: FilePath | Mapping[str, str],
     features: Collection[str],
     column: str | None,
     genes: Collection[str],
 ) -> set[tuple[str, str]]:
     """Pairs of (feature, gene). A feature that is one of the known `genes` needs no entry."""
     known = set(map(loose, genes))
-    if isinstance(source, str | os.PathLike):
-        with blame(source):
-            pairs = _read_file(Path(source), set(map(loose, features)), column, known)
+    if isinstance(given, str | os.PathLike):
+        with blame(given):
+            pairs = _read_file(Path(given), set(map(loose, features)), column, known)
     else:
-        pairs = [(str(feature), str(gene)) for feature, gene in source.items()]
+        pairs = [(str(feature), str(gene)) for feature, gene in given.items()]
     # Affymetrix annotation writes "---" for no gene.
     named = {(one.strip(), gene.strip()) for one, gene in pairs if not is_missing(gene.strip(" -"))}
     present = set(map(loose, features))
@@ -44,10 +56,10 @@ def read_map(
 
 
 def read_aliases(
-    source: FilePath | Mapping[str, str], features: Sequence[str]
+    given: FilePath | Mapping[str, str], features: Sequence[str]
 ) -> list[tuple[str, str]]:
     """Pairs of (feature, alias), less the aliases that could mean another feature too."""
-    listed = read_map(source, features, None, ())
+    listed = read_map(given, features, None, ())
     own = {loose(name): name for name in features}
     pairs = {
         (own[loose(name)], alias.strip())
@@ -67,10 +79,10 @@ def read_aliases(
     return sound
 
 
-def read_panel(source: FilePath | Iterable[str], features: Sequence[str]) -> Indices:
+def read_panel(given: FilePath | Iterable[str], features: Sequence[str]) -> Indices:
     """The positions of the listed features. A file's IDs may stand in any row or column."""
-    if isinstance(source, str | os.PathLike):
-        with blame(source), open_bytes(Path(source)) as stream:
+    if isinstance(given, str | os.PathLike):
+        with blame(given), open_bytes(Path(given)) as stream:
             lines = [line for _, line in numbered_lines(stream)]
         listed = {
             cell.strip(' "')
@@ -78,46 +90,33 @@ def read_panel(source: FilePath | Iterable[str], features: Sequence[str]) -> Ind
             for cell in (line, *re.split("[\t,;]", line), *line.split("\t"))
         }
     else:
-        listed = set(map(str, source))
+        listed = set(map(str, given))
     names = sorted(listed - {""})
     positions = np.flatnonzero(list(map(len, match(features, names))))
     if len(positions) < 2:
         mismatch = explain_mismatch(features, names)
         raise InputError(
-            "no_matching_features", f"--features lists too few of the data's: {mismatch}"
+            "no_matching_features",
+            Message("{panel} lists too few of the data's features: {cause}", cause=mismatch),
         )
     log.info("Learning from the %d listed features that the data has.", len(positions))
     return positions
 
 
-def read_factors(source: FilePath | Mapping[str, float] | None, features: Sequence[str]) -> Floats:
+def read_factors(given: FilePath | Mapping[str, float] | None, features: Sequence[str]) -> Floats:
     """Each feature's penalty factor: 1, unless a table of features and factors gives another."""
     factors = np.ones(len(features))
-    if source is not None:
-        pairs = sorted(
-            read_map(
-                source
-                if isinstance(source, str | os.PathLike)
-                else {k: str(v) for k, v in source.items()},
-                features,
-                None,
-                (),
-            )
+    if given is None:
+        return factors
+    texts = given if isinstance(given, str | os.PathLike) else {k: str(v) for k, v in given.items()}
+    pairs = sorted(read_map(texts, features, None, ()))
+    found = match([name for name, _ in pairs], features)
+    for places, (_, text) in zip(found, pairs, strict=True):
+        factors[places[:1]] = to_number(text)
+    if not any(found) or np.isnan(factors).any() or len(dict(pairs)) < len(pairs):
+        raise InputError(
+            "bad_penalty_factors", "give a table of the data's features, each with one number"
         )
-        found = match([name for name, _ in pairs], features)
-        listed = [
-            (places[0], text) for places, (_, text) in zip(found, pairs, strict=True) if places
-        ]
-        if (
-            not listed
-            or not all(is_number(text) for _, text in listed)
-            or len(dict(pairs)) < len(pairs)
-        ):
-            raise InputError(
-                "bad_penalty_factors", "give a table of the data's features, each with one number"
-            )
-        for at, text in listed:
-            factors[at] = float(text.replace(",", "."))
     return factors
 
 
@@ -141,6 +140,9 @@ def _read_file(
     if len(others) != 1:
         raise InputError(
             "ambiguous_map",
-            f"choose the genes' column from {some(table.header, 12)} with --map-column",
+            Message(
+                "choose the genes' column from {names} with {map_column}",
+                names=some(table.header, 12),
+            ),
         )
     return list(zip(columns[own], columns[others[0]], strict=True))

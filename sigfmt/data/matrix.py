@@ -6,15 +6,16 @@ block of features from all of them. Either way the scorer's own steps do the wor
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.samples import BLOCK_VALUES
-from scorer.core.steps import Step, apply_steps, trace_needs
-from scorer.runtime.parallel import in_parallel
+from scorer.core import Floats, Indices
+from scorer.core.steps import Step, apply_steps, pruned
+from scorer.readers import BLOCK_VALUES
+from scorer.runtime import in_parallel
 
 Outcome = TypeVar("Outcome")
 
@@ -42,9 +43,9 @@ class RawSample:
 
 
 @dataclass(frozen=True)
-class Stage:
+class SampleMatrix:
     names: Sequence[str]  # of the samples
-    features: tuple[str, ...]  # of the values at this stage; none while they are cells
+    features: tuple[str, ...]  # of the values so far; none while they are cells
     source: Sequence[RawSample]
     done: tuple[Step, ...] = ()  # the steps that made `source`
     pending: tuple[Step, ...] = ()
@@ -67,39 +68,38 @@ class Stage:
         return replace(self, features=features or self.features, pending=(*self.pending, step))
 
     def settled(self, values: Floats) -> Self:
-        """The same stage, given its values, so that they are not computed again."""
+        """The same matrix, given its values, so that they are not computed again."""
         return replace(self, source=list(map(RawSample, values)), done=self.steps, pending=())
 
     def subset(self, samples: Sequence[int]) -> Self:
         names, source = [self.names[at] for at in samples], [self.source[at] for at in samples]
         return replace(self, names=names, source=source)
 
-    def each(
+    def blocks(
         self, work: Callable[[Floats], Outcome], outputs: Indices | None = None
     ) -> Iterator[Outcome]:
-        """What `work` makes of each sample's values: all of them, or just the rising `outputs`."""
+        """What `work` makes of a few samples at a time: of all values, or the rising `outputs`."""
         inputs = len(self.source[0].stored)
         steps, needed = (
-            (self.pending, slice(None)) if outputs is None else cut(self.pending, inputs, outputs)
+            (self.pending, slice(None))
+            if outputs is None
+            else pruned(self.pending, inputs, outputs)
         )
 
-        def of_block(start: int) -> list[Outcome]:
+        def of_block(start: int) -> Outcome:
             block = np.array([sample.take(needed) for sample in self.source[start : start + size]])
-            return list(map(work, apply_steps(steps, block)))
+            return work(apply_steps(steps, block))
 
         size = max(1, BLOCK_VALUES // inputs)
-        for outcomes in in_parallel(of_block, range(0, len(self), size), "Normalising"):
-            yield from outcomes
+        return in_parallel(of_block, range(0, len(self), size), "Normalising")
 
-    def matrix(self, outputs: Indices | None = None) -> Floats:
+    def each(self, work: Callable[[Floats], Outcome]) -> Iterator[Outcome]:
+        """What `work` makes of each sample's values."""
+        return chain.from_iterable(self.blocks(lambda block: list(map(work, block))))
+
+    def values(self, outputs: Indices | None = None) -> Floats:
         """Samples x outputs."""
-        values = np.empty((len(self), self.width if outputs is None else len(outputs)))
-        for row, sample in zip(values, self.each(lambda sample: sample, outputs), strict=True):
-            row[:] = sample
+        values, done = np.empty((len(self), self.width if outputs is None else len(outputs))), 0
+        for block in self.blocks(lambda block: block, outputs):
+            values[done : (done := done + len(block))] = block
         return values
-
-
-def cut(steps: Sequence[Step], inputs: int, outputs: Indices) -> tuple[tuple[Step, ...], Indices]:
-    """The steps that give only the rising `outputs`, and the inputs that they still take."""
-    needs = trace_needs(steps, inputs, outputs)
-    return tuple(step.only(kept) for step, kept in zip(steps, needs[1:], strict=True)), needs[0]

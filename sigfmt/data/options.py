@@ -1,70 +1,89 @@
-"""The forms that data and signatures may be given in, and the options that say how to read data."""
+"""The options that say how to read and normalise a cohort, and what follows from them."""
 
-import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from scorer.core.identifiers import loose
-from scorer.core.samples import Samples
-from scorer.readers import FilePath, as_paths, read_ids
-from scorer.readers.memory import as_samples
-from scorer.runtime.parallel import in_parallel
-from scorer.signature import Signature, load
+from scorer.core import Message, UsageError, scale_named
+from scorer.readers import Data, FilePath, Request, as_data
+from sigfmt.data.layouts.layout import ProbeSets
+
+FOR_LOGS = ("none", "quantile")
+FOR_TABLES = ("none", "total", "housekeeping", "quantile", "vsn")
+FOR_ARRAYS = ("rma", "vsn-rma", "mas5")
+PROTOCOLS = (*FOR_TABLES, *FOR_ARRAYS)
 
 
 class DataOptions(TypedDict, total=False):
-    """How to read and normalise a cohort. Apart from the first two, these are command options."""
+    """
+    features : IDs of shape (features,)
+        For a matrix that does not name its columns.
+    samples : IDs of shape (samples,)
+        For a matrix that does not name its rows. Without them, labels go by position.
+    scale : "log2", "ln", "log10", "linear" or "counts"
+        Needed unless the files' format implies it.
+    normalize : "none", "total", "housekeeping", "quantile", "vsn", "rma", "vsn-rma" or "mas5"
+        By default "rma" for CEL files, "total" for counts, and else "none".
+    layout : path, or two
+        For CEL files: a CDF, a PGF with its CLF, or a table.
+    housekeeping : IDs
+        The genes to normalise by. By default those that RCC files mark.
+    pseudocount : float
+        Added before the logarithm. By default 1 for counts.
+    duplicates : "sum", "mean" or "refuse"
+        The rule for a feature that is repeated.
+    column : str
+        The values to read, where a file or an AnnData has several kinds.
+    aliases : path, or mapping of features to other IDs
+        Stored, so that data under those IDs can be scored.
+    gene_map : path, or mapping of features to genes
+        Stored, so that the weights apply to genes.
+    map_column : str
+        The column of `gene_map` that holds the genes.
+    map_rule : "sum" or "mean"
+        By default "sum" for tables that are not logged.
+    """
 
-    features: Iterable[object] | None  # the IDs of a matrix's columns
-    samples: Iterable[object] | None  # and of its rows
+    features: Iterable[object] | None
+    samples: Iterable[object] | None
     scale: str | None
     normalize: str | None
     layout: FilePath | Sequence[FilePath] | None
+    housekeeping: Sequence[str] | None
     pseudocount: float | None
     duplicates: str | None
     column: str | None
     aliases: FilePath | Mapping[str, str] | None
-    housekeeping: Sequence[str] | None
     gene_map: FilePath | Mapping[str, str] | None
     map_column: str | None
     map_rule: str | None
 
 
-def as_signature(given: Signature | FilePath) -> Signature:
-    return given if isinstance(given, Signature) else load(given)
+@dataclass(frozen=True)
+class Protocol:
+    """How a dataset is to be normalised."""
+
+    name: str
+    pseudocount: float | None = None  # if not given, only data with zeros gets one
+    housekeeping: Sequence[str] = ()
+    probes: ProbeSets | None = None
+    genes: Collection[tuple[str, str]] | None = None  # pairs of (feature, gene)
+    gene_rule: str = "mean"
+
+    @property
+    def takes_negatives(self) -> bool:
+        return self.name == "vsn"
 
 
-def is_files(data: Any) -> bool:
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    return isinstance(first, str | os.PathLike)
+def given_data(data: Any, options: DataOptions) -> Data:
+    request = Request(column=options.get("column"), scale=scale_named(options.get("scale")))
+    return as_data(data, options.get("features"), options.get("samples"), request)
 
 
-def files_or_samples(data: Any, options: DataOptions) -> Samples | list[Path]:
-    if unknown := options.keys() - DataOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    if isinstance(data, Samples):
-        return data
-    if is_files(data):
-        return as_paths(data)
-    samples = as_samples(data, options.get("features"), options.get("samples"))
-    return samples.part(0, len(samples.names))
-
-
-def sample_ids(
-    data: Samples | list[Path], features: Collection[str], options: DataOptions
-) -> list[str]:
-    """The IDs of all samples. Known `features` show which way round a table is."""
-    if isinstance(data, Samples):
-        return list(data.names)
-    known = set(map(loose, features))
-    ids: list[str] = []
-    for part in in_parallel(
-        partial(read_ids, column=options.get("column"), scale=options.get("scale")),
-        data,
-        "Reading files",
-    ):
-        hits = [len(known.intersection(map(loose, side))) for side in (part.names, part.features)]
-        ids += part.features if hits[0] > hits[1] and part.scale is None else part.names
-    return list(dict.fromkeys(ids))
+def require_protocol(name: str, names: Sequence[str], data: str) -> str:
+    if name not in names:
+        detail = "{name} does not suit {data}; for {normalize}, choose from {names}"
+        raise UsageError(
+            "wrong_protocol", Message(detail, name=name, data=data, names=", ".join(names))
+        )
+    return name

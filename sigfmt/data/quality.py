@@ -1,14 +1,30 @@
 """Sets the limits of the checks on raw input, and holds the training data to them."""
 
+from dataclasses import replace
+from itertools import chain
+
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import InputError
-from scorer.core.input_checks import Checks, LaneLimits, depth, negative_counts, variety
-from scorer.core.inputs import Input
-from scorer.core.samples import Reason
-from scorer.core.scales import LOG2_PER_UNIT
-from sigfmt.data.matrix import Stage
+from scorer.core import (
+    INPUT_CHECKS,
+    LINEAR,
+    Floats,
+    Indices,
+    Input,
+    InputError,
+    InputLimits,
+    InputTrace,
+    LaneLimits,
+    Message,
+    Reason,
+    Samples,
+    Scale,
+    depth,
+    variety,
+)
+from sigfmt.data.dataset import Dataset
+from sigfmt.data.matrix import SampleMatrix
+from sigfmt.stats.robust import OUTLIER_LIMIT, robust_sd
 
 # No instrument spans more: mass spectrometry, the widest, reaches about 2^45.
 LARGEST_LOG2 = 64.0
@@ -16,37 +32,71 @@ LARGEST_LOG2 = 64.0
 LANE_LIMITS = LaneLimits(
     min_imaging=0.75, min_binding_density=0.1, max_binding_density=2.25, min_linearity=0.95
 )
+# As fractions of the training median. Chosen, not measured: only a failed assay lies so low.
+MIN_DEPTH = 1 / 20
+MIN_VARIETY = 1 / 5
 
 
-def possible_range(scale: str, *, signed: bool) -> tuple[float, float]:
-    if scale in LOG2_PER_UNIT:
-        return -LARGEST_LOG2 / LOG2_PER_UNIT[scale], LARGEST_LOG2 / LOG2_PER_UNIT[scale]
-    return -(2.0**LARGEST_LOG2) if signed else 0.0, 2.0**LARGEST_LOG2
+def widest_limits(scale: Scale, *, signed: bool) -> InputLimits:
+    """Those that hold on a scale, whatever the cohort."""
+    highest = float(scale.from_log2(np.array(LARGEST_LOG2)))
+    return InputLimits(-highest if scale.logged or signed else 0.0, highest, 0, None, LANE_LIMITS)
 
 
-def require_usable(raw: Stage, source: Input, *, signed: bool) -> None:
+def fit_limits(raw: SampleMatrix, scale: Scale, required: Indices, *, signed: bool) -> InputLimits:
+    """Limits far below the typical training sample, and lower still in a cohort that varies."""
+    min_depth = None
+    if scale.counts:
+        depths = np.concatenate(list(raw.blocks(lambda block: depth(block, required))))
+        min_depth = _lower_limit(np.maximum(depths, 1), MIN_DEPTH)
+    min_variety = _lower_limit(np.concatenate(list(raw.blocks(variety))), MIN_VARIETY)
+    return replace(
+        widest_limits(scale, signed=signed), min_variety=min_variety, min_depth=min_depth
+    )
+
+
+def refusals(
+    raw: SampleMatrix, input_: Input, limits: InputLimits, required: Indices
+) -> dict[int, Reason]:
+    """What the scorer's checks on raw values say of each sample that fails one."""
+
+    def check(block: Floats) -> list[Reason | None]:
+        samples = Samples([""] * len(block), input_.features, block)
+        reasons = InputTrace(input_, limits, required, samples, block, {}).check(INPUT_CHECKS)
+        return list(map(reasons.get, range(len(block))))
+
+    return {at: one for at, one in enumerate(chain.from_iterable(raw.blocks(check))) if one}
+
+
+def failed_assays(dataset: Dataset) -> dict[int, str]:
+    """The samples that the cohort's own limits refuse, and why.
+
+    They would bias what is fitted, and widen the fingerprint until anything passed.
+    """
+    raw, input_, everything = dataset.raw, dataset.input, np.arange(len(dataset.input))
+    failed = refusals(
+        raw, input_, fit_limits(raw, input_.scale, everything, signed=True), everything
+    )
+    return {at: f"a failed assay ({reason.code})" for at, reason in failed.items()}
+
+
+def require_usable(dataset: Dataset) -> None:
     """Refuse training samples that no signature on this scale could call."""
-    checks = Checks(*possible_range(source.scale, signed=signed), 0, None, LANE_LIMITS)
-    everything = np.arange(len(source))
-
-    def fault(sample: Floats) -> Reason | None:
-        row = sample[None, :]
-        return (checks.doubts(row, source, everything) | negative_counts(row, source)).get(0)
-
-    faults = [(name, one) for name, one in zip(raw.names, raw.each(fault), strict=True) if one]
-    for name, (code, detail) in faults:
-        others = f" ({len(faults) - 1} more samples fail too)" if len(faults) > 1 else ""
-        raise InputError(code, f"sample {name}: {detail}{others}")
-    if source.scale == "counts" and all(raw.each(_looks_logged)):
-        raise InputError(
-            "impossible_value", "these counts are all small, and not whole; check --scale"
+    raw, scale = dataset.raw, dataset.input.scale
+    limits = widest_limits(scale, signed=dataset.protocol.takes_negatives)
+    failed = refusals(raw, dataset.input, limits, np.arange(len(dataset.input)))
+    for at, reason in failed.items():
+        others = f" ({len(failed) - 1} more samples fail too)" if len(failed) > 1 else ""
+        raise InputError(reason.code, f"sample {raw.names[at]}: {reason.detail}{others}")
+    if scale.counts and all(raw.each(_looks_logged)):
+        detail = Message("these counts are all small, and not whole; check {scale}")
+        raise InputError("impossible_value", detail)
+    if scale == LINEAR and all(raw.each(_is_narrow)):
+        detail = Message(
+            "these values are small and close together, like logarithms; check {scale}, or if "
+            "they are linear, multiply them by 1000"
         )
-    if source.scale == "linear" and all(raw.each(_is_narrow)):
-        raise InputError(
-            "impossible_value",
-            "these values are small and close together, like logarithms; check --scale, or if "
-            "they are linear, multiply them by 1000",
-        )
+        raise InputError("impossible_value", detail)
 
 
 def _is_narrow(sample: Floats) -> bool:
@@ -58,32 +108,8 @@ def _looks_logged(sample: Floats) -> bool:
     return bool(sample.max() < 30 and (sample % 1).any())
 
 
-def fit_checks(raw: Stage, scale: str, required: Indices, *, signed: bool) -> Checks:
-    """Limits far below the typical training sample, and lower still in a cohort that varies."""
-    min_depth = None
-    if scale == "counts":
-        depths = np.concatenate(list(raw.each(lambda sample: depth(sample[None, :], required))))
-        min_depth = _lower_limit(np.maximum(depths, 1), 1 / 20)
-    min_variety = _lower_limit(
-        np.concatenate(list(raw.each(lambda row: variety(row[None, :])))), 1 / 5
-    )
-    return Checks(*possible_range(scale, signed=signed), min_variety, min_depth, LANE_LIMITS)
-
-
-def failed_assays(raw: Stage, source: Input) -> dict[int, str]:
-    """The samples that the cohort's own limits refuse, and why.
-
-    They would pull what is fitted, and widen the fingerprint until anything passed.
-    """
-    everything = np.arange(len(source))
-    checks = fit_checks(raw, source.scale, everything, signed=True)
-    doubts = raw.each(lambda sample: checks.doubts(sample[None, :], source, everything))
-    return {at: f"a failed assay ({doubt[0].code})" for at, doubt in enumerate(doubts) if doubt}
-
-
-def _lower_limit(amounts: Floats, share_of_median: float) -> float:
+def _lower_limit(amounts: Floats, fraction_of_median: float) -> float:
     logs = np.log(np.maximum(amounts, 1e-9))
-    middle = np.median(logs)
-    spread = 1.4826 * np.median(np.abs(logs - middle))
+    drop = min(np.log(fraction_of_median), -OUTLIER_LIMIT * float(robust_sd(logs)))
     # Two digits, since a median can be one patient's own figure.
-    return float(f"{np.exp(middle + min(np.log(share_of_median), -3.5 * spread)):.2g}")
+    return float(f"{np.exp(np.median(logs) + drop):.2g}")

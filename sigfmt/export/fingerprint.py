@@ -1,28 +1,22 @@
 """Learns a platform's fingerprint, with limits from samples that it was not fitted to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.fingerprint import Fingerprint, Profile
-from scorer.core.models import Decision, Model
-from scorer.core.profile_checks import Scrutiny
-from sigfmt.data.joining import MIN_SAMPLES
+from scorer.core import Decision, Fingerprint, Floats, Indices, LinearModel, Profile, ScoredSample
+from sigfmt.stats.profiles import MIN_BACKGROUND, MIN_FEATURES, background_features
+from sigfmt.stats.robust import OUTLIER_LIMIT, evenly_spaced
+from sigfmt.stats.target import MIN_GROUP_SIZE
 
-# A few weighted features cannot show another platform or a failed assay. These others can.
-WITNESSES = 500
-MIN_WITNESSES = 100
-MIN_FEATURES = 12
-STRANGE = 3.0
-MIN_DETECTED = 0.8
+# These bound the size of a file, and the time to make it.
 MAX_WEIGHTED = 1000
 FACTORS = 12
 FOLDS = 5
 MAX_SAMPLES = 600
 
-LIMIT = 3.5  # standard deviations of held-out samples
+# The limits below were chosen on the public cohorts of the transfer benchmark.
 # Of the log misfit and of the contrast, however alike the training samples are.
 MIN_DEVIATIONS = np.array([0.08, 0.03])
 # Centres differ in contrast more than one cohort's patients do. They get room for that, but not
@@ -30,11 +24,19 @@ MIN_DEVIATIONS = np.array([0.08, 0.03])
 CENTRE_ROOM = 1.4
 ROOMIEST_CONTRAST = 0.16
 MIN_TOLERANCE = 3.0  # log2 units: a centre's own bias in a feature seldom reaches that
-WILD_BUDGET = 0.015  # the share of held-out samples that may lose their call to a wild feature
-
+WILD_BUDGET = 0.015  # the fraction of held-out samples that may lose their call to a wild feature
 # A child with fewer samples than this borrows from its parent, as if that were so many more.
 SELF_SUFFICIENT = 30
 BORROWED_SAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Ancestor:
+    """A parent's fingerprint, and how its child's data lines up with it."""
+
+    fingerprint: Fingerprint
+    positions: Indices  # of its features among the child's, or -1
+    paired: Floats | None  # the child's samples x its features, on the parent's platform
 
 
 @dataclass(frozen=True)
@@ -43,48 +45,56 @@ class Heritage:
 
     profile: Profile
     deviations: Floats  # of the log misfit and of the contrast
-    paired: Floats | None  # the child's samples as the parent's platform measured them
-
-
-def witnesses(values: Floats, preferred: Indices | None = None) -> Indices:
-    """Evenly spaced features among those that most samples show, and the `preferred` ones first."""
-    few = values[:: -(-len(values) // 100)]
-    # An undetected feature sits at its sample's lowest value.
-    detected = (few > few.min(axis=1, keepdims=True)).mean(axis=0)
-    enough = np.sort(detected)[-min(MIN_WITNESSES, len(detected))]
-    usable = np.flatnonzero((detected >= min(MIN_DETECTED, enough)) & (detected > 0))
-    first = (
-        usable[:0] if preferred is None else spaced(np.intersect1d(usable, preferred), WITNESSES)
-    )
-    return first if len(first) >= MIN_WITNESSES else np.union1d(first, spaced(usable, WITNESSES))
-
-
-def spaced(positions: Indices, count: int) -> Indices:
-    places = np.linspace(0, len(positions) - 1, min(count, len(positions)))
-    return positions.take(places.round().astype(np.intp))
-
-
-def fresh_fingerprint(
-    values: Floats, model: Model, decision: Decision, preferred: Indices | None = None
-) -> Fingerprint:
-    """On the witnesses, and on the features that move the scores most."""
-    influence = np.abs(model.weights).max(axis=0) * values[:, model.positions].std(axis=0)
-    weighted = model.positions[np.argsort(-influence)[:MAX_WEIGHTED]]
-    return fit_fingerprint(
-        values, np.union1d(witnesses(values, preferred), weighted), model, decision
-    )
+    paired: Floats | None
 
 
 def fit_fingerprint(
     values: Floats,
+    model: LinearModel,
+    decision: Decision,
+    preferred: Indices | None = None,
+    ancestor: Ancestor | None = None,
+) -> Fingerprint:
+    """On the features that move the scores most, and a background. `values` is samples x all."""
+    if ancestor and (borrowed := _borrowed(values, model, decision, ancestor)):
+        return borrowed
+    influence = np.abs(model.weights).max(axis=0) * values[:, model.positions].std(axis=0)
+    weighted = model.positions[np.argsort(-influence)[:MAX_WEIGHTED]]
+    return _fitted(
+        values, np.union1d(background_features(values, preferred), weighted), model, decision
+    )
+
+
+def _borrowed(
+    values: Floats, model: LinearModel, decision: Decision, ancestor: Ancestor
+) -> Fingerprint | None:
+    """A few samples cannot show how features vary, so a small child borrows that."""
+    theirs, shared = ancestor.fingerprint, np.flatnonzero(ancestor.positions >= 0)
+    shared = shared[ancestor.positions[shared].argsort()]
+    if len(values) >= SELF_SUFFICIENT or len(shared) < min(
+        theirs.min_features, values.shape[1] / 2
+    ):
+        return None
+    profile, paired = theirs.on(shared), ancestor.paired
+    if paired is not None:
+        paired = paired[:, shared]
+        levels = np.nanmedian(paired - profile.means, axis=1, keepdims=True)
+        paired = np.where(np.isfinite(paired), paired, profile.means + levels)
+    heritage = Heritage(profile, _deviations(theirs), paired)
+    fingerprint = _fitted(values, ancestor.positions[shared], model, decision, heritage)
+    # A handful of samples says nothing of the case mix either.
+    return replace(fingerprint, score_means=theirs.score_means, score_spreads=theirs.score_spreads)
+
+
+def _fitted(
+    values: Floats,
     positions: Indices,
-    model: Model,
+    model: LinearModel,
     decision: Decision,
     heritage: Heritage | None = None,
 ) -> Fingerprint:
-    """`values` is samples x all outputs, which `positions` and the model both index."""
     scores = model.scores(values)
-    used = spaced(np.arange(len(values)), MAX_SAMPLES)
+    used = evenly_spaced(np.arange(len(values)), MAX_SAMPLES)
     own = values[np.ix_(used, positions)]
 
     def fit(rows: Indices) -> Profile:
@@ -93,8 +103,8 @@ def fit_fingerprint(
     profile = fit(np.arange(len(own)))
     likeness, surprises = _held_out(own, fit)
     (misfit, contrast) = _ranges(likeness, heritage)
-    scrutiny = Scrutiny(("",) * values.shape[1], None, model, decision)
-    tolerances = _tolerances(profile, surprises, scores[used], scrutiny, positions)
+    scored = [ScoredSample(model, decision, values[at], scores[at]) for at in used.tolist()]
+    tolerances = _tolerances(profile, surprises, scored, model, positions)
     return Fingerprint(
         # A mean of a few samples, all 0 but one, would give that one away if it were exact.
         np.round(profile.means, 1 if len(values) < SELF_SUFFICIENT else 3),
@@ -103,7 +113,7 @@ def fit_fingerprint(
         profile.own_spreads,
         positions=positions,
         tolerances=tolerances,
-        min_features=int(np.clip(-(-len(positions) // 2), MIN_FEATURES, MIN_WITNESSES)),
+        min_features=int(np.clip(-(-len(positions) // 2), MIN_FEATURES, MIN_BACKGROUND)),
         misfit=misfit,
         contrast=contrast,
         score_means=tuple(scores.mean(axis=0).tolist()),
@@ -111,24 +121,12 @@ def fit_fingerprint(
     )
 
 
-def strangers(values: Floats) -> dict[int, str]:
-    """The samples that lie several times further from the others than those do from each other."""
-    if values.shape[1] < MIN_FEATURES:
-        return {}
-    values = values[:, witnesses(values)]
-    values = values - np.median(values, axis=1, keepdims=True)
-    residuals = values - np.median(values, axis=0)
-    distances = np.abs(residuals - np.median(residuals, axis=1, keepdims=True)).mean(axis=1)
-    far = np.flatnonzero(distances > STRANGE * max(np.median(distances), 0.1))
-    return dict.fromkeys(far.tolist(), "its profile is unlike all others")
-
-
-def deviations(fingerprint: Fingerprint) -> Floats:
+def _deviations(fingerprint: Fingerprint) -> Floats:
     """The standard deviations that a fingerprint's limits stand for."""
     widths = np.array(
         [np.ptp(np.log(np.maximum(fingerprint.misfit, 1e-9))), np.ptp(fingerprint.contrast)]
     )
-    widths /= 2 * LIMIT
+    widths /= 2 * OUTLIER_LIMIT
     return widths
 
 
@@ -155,7 +153,7 @@ def _fresh(values: Floats) -> Profile:
         strengths, directions = np.linalg.eigh(scaled @ scaled.T)
         shrink = np.sqrt(1 - 1 / np.maximum(strengths[-count:], 1))
         # A factor that one sample carries much of would be that patient's profile.
-        shrink *= (directions[:, -count:] ** 2).max(axis=0) <= 1 / MIN_SAMPLES
+        shrink *= (directions[:, -count:] ** 2).max(axis=0) <= 1 / MIN_GROUP_SIZE
         loadings = (directions[:, -count:] * shrink).T @ scaled * np.sqrt(own)
         own = (variances - (loadings**2).sum(axis=0)) * freedom / (freedom - count)
         own = np.maximum(own, variances / 20)
@@ -201,45 +199,49 @@ def _ranges(likeness: Floats, heritage: Heritage | None) -> list[tuple[float, fl
         )
     # A small cohort's mean and deviation are themselves uncertain.
     widening = np.sqrt(1 + 1 / len(figures)) * (
-        1 + max(0, 1 / freedom - 1 / SELF_SUFFICIENT) * LIMIT
+        1 + max(0, 1 / freedom - 1 / SELF_SUFFICIENT) * OUTLIER_LIMIT
     )
     spreads = np.sqrt(squares / freedom)
     if heritage is None:  # a parent's limits have this room already
         spreads[1] = max(spreads[1], min(CENTRE_ROOM * spreads[1], ROOMIEST_CONTRAST))
-    reach = LIMIT * widening * np.maximum(spreads, MIN_DEVIATIONS)
+    reach = OUTLIER_LIMIT * widening * np.maximum(spreads, MIN_DEVIATIONS)
     ranges = figures.mean(axis=0)[:, None] + np.outer(reach, [-1, 1])
     ranges[0] = np.exp(ranges[0])
     return [(float(f"{low:.4g}"), float(f"{high:.4g}")) for low, high in ranges]
 
 
 def _tolerances(
-    profile: Profile, surprises: Floats, scores: Floats, scrutiny: Scrutiny, positions: Indices
+    profile: Profile,
+    surprises: Floats,
+    scored: list[ScoredSample],
+    model: LinearModel,
+    positions: Indices,
 ) -> Floats:
     """How far each feature may lie from what the others predict.
 
     False alarms are spent where they buy most: the features that move the score most are held
     closest. All limits then widen until few held-out samples would lose their call.
     """
-    effects = scrutiny.effects[:, positions]
+    effects = np.zeros(len(scored[0].outputs))
+    effects[model.positions] = np.abs(model.effects).max(axis=0)
+    effects = effects[positions]
     modelled = profile.surprise_errors
     modelled *= max(1, np.sqrt(np.mean((surprises / modelled) ** 2)))
     errors = np.sqrt(
         (BORROWED_SAMPLES * modelled**2 + (surprises**2).sum(axis=0))
         / (BORROWED_SAMPLES + len(surprises))
     )
-    influence = np.abs(effects).max(axis=0) * profile.spreads
+    influence = effects * profile.spreads
     rarity = -np.log(np.maximum(influence / max(influence.sum(), 1e-300), 1e-4))
     for widening in np.arange(0, 20, 0.25):
         tolerances: Floats = np.maximum(
             (2.6 + (0.6 + widening) * rarity + widening / 2) * errors, MIN_TOLERANCE
         )
-        wild = np.argwhere((np.abs(surprises) > tolerances) & effects.any(axis=0))
+        wild = np.argwhere((np.abs(surprises) > tolerances) & (effects > 0))
         lost = {
             row
             for row, at in wild.tolist()
-            if scrutiny.hangs(
-                scores[row], effects[:, at] * surprises[row, at], effects[:, at] * tolerances[at]
-            )
+            if scored[row].depends_on(positions[at], surprises[row, at], tolerances[at])
         }
         if len(lost) <= WILD_BUDGET * len(surprises):
             break

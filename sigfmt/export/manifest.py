@@ -8,13 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.container.manifest import FORMAT, FORMAT_VERSION, Json
-from scorer.container.selftest import SelfTest
-from scorer.container.store import describe
-from scorer.core.arrays import Floats
-from scorer.core.errors import SignatureError, UsageError
-from scorer.core.pipeline import Pipeline
-from scorer.signature import Signature
+from scorer import Signature
+from scorer.container import FORMAT, FORMAT_VERSION, SelfTest, describe, omit_defaults
+from scorer.core import Floats, Json, Message, Pipeline, Scale, SignatureError, UsageError
 
 # R shows a matrix transposed, so each one names its axes.
 AXES = {
@@ -25,7 +21,10 @@ AXES = {
 
 
 class About(NamedTuple):
-    """What a signature says of itself."""
+    """What a signature says of itself: its name, intended use, authors, citation and licence.
+
+    >>> about = sigfmt.About("BCR/ABL", intended_use="Research on adults with leukaemia")
+    """
 
     name: str | None = None
     intended_use: str | None = None
@@ -41,7 +40,7 @@ class Platform:
 
     def __post_init__(self) -> None:
         if self.name is not None and not self.name.strip():
-            raise UsageError("bad_platform", "--platform is empty; give a name")
+            raise UsageError("bad_platform", Message("{platform} is empty; give a name"))
 
 
 @dataclass(frozen=True)
@@ -81,27 +80,37 @@ class Origin:
     adjustment: str | None  # what was done to them
 
 
-def assemble(
-    pipeline: Pipeline,
-    self_test: SelfTest,
-    about: About,
-    platform: Platform,
-    training: Training | None = None,
-    performance: Performance | None = None,
-    calibration: Calibration | None = None,
-    parent: str | None = None,
-    origin: Origin | None = None,
-) -> Signature:
+@dataclass(frozen=True)
+class Description:
+    """All that a file says of itself, and that decides no result."""
+
+    about: About
+    platform: Platform
+    training: Training | None = None
+    performance: Performance | None = None
+    origin: Origin | None = None
+    calibration: Calibration | None = None
+    parent: str | None = None
+
+
+def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) -> Signature:
     arrays: dict[str, NDArray[Any]] = {}
     parts = {
-        "about": about._asdict(),
-        "platform": platform,
-        **{field.name: getattr(pipeline, field.name) for field in fields(pipeline)},
-        "training": training,
-        "performance": performance,
-        "origin": origin,
-        "calibration": calibration,
-        "parent": parent,
+        "about": description.about._asdict(),
+        "platform": description.platform,
+        "input": pipeline.input,
+        "gaps": pipeline.imputation,
+        "steps": pipeline.steps,
+        "features": pipeline.features,
+        "checks": pipeline.limits,
+        "fingerprint": pipeline.fingerprint,
+        "model": pipeline.model,
+        "decision": pipeline.decision,
+        "training": description.training,
+        "performance": description.performance,
+        "origin": description.origin,
+        "calibration": description.calibration,
+        "parent": description.parent,
         "self_test": self_test,
     }
     manifest: Json = {"format": FORMAT, "format_version": FORMAT_VERSION}
@@ -111,6 +120,7 @@ def assemble(
         for name, array in arrays.items()
     }
     manifest["metadata"] = {}
+    omit_defaults(manifest)
     try:
         # The reader's own checks stand between the author and a file that nobody can open.
         return Signature(json.dumps(manifest, indent=1, allow_nan=False).encode(), arrays)
@@ -129,6 +139,8 @@ def _encode(value: Any, path: str, arrays: dict[str, NDArray[Any]]) -> Any:
                 return name
         arrays[path] = stored
         return path
+    if isinstance(value, Scale):
+        return value.name
     if is_dataclass(value):
         tags = {tag: getattr(value, tag) for tag in ("kind", "version") if hasattr(value, tag)}
         value = tags | {field.name: getattr(value, field.name) for field in fields(value)}

@@ -4,13 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.selftest import SelfTest
-from scorer.core.arrays import Floats
-from scorer.core.pipeline import Pipeline
-from scorer.core.scales import LOG2_PER_UNIT
-from scorer.results import NO_CALL, OK
-from sigfmt.data.matrix import Stage
+from scorer.container import SelfTest
+from scorer.core import NO_CALL, OK, Floats, Json, Pipeline
+from sigfmt.preprocessing.freezing import Frozen
 
 SEEDS_TRIED = 16
 NOISE_FACTORS = (1, 0.6, 0.35, 1.5)
@@ -18,9 +14,8 @@ NOISE_FACTORS = (1, 0.6, 0.35, 1.5)
 CUTOFF_MARGIN = 1e-4
 
 
-def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
-    """`raw` is the training samples as the pipeline's input."""
-    profile, spread = _log_profile(raw, pipeline.input.scale)
+def make_self_test(frozen: Frozen) -> SelfTest:
+    pipeline, (profile, spread) = frozen.pipeline, _log_profile(frozen)
     base, spacing = float(profile.min()), float(np.ptp(profile)) / 255
     levels = np.rint((profile - base) / (spacing or 1)).astype(np.uint8)
     test = SelfTest(levels, base, spacing, ())
@@ -35,7 +30,7 @@ def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
         recipe["covariates"] = [
             one.levels[seed % len(one.levels)]
             if one.levels
-            else f"{one.centre + (one.reach or 1) / 8:.6g}"
+            else f"{one.centre + (one.reach or 1) / 8:.12g}"
             for one in pipeline.model.covariates
         ]
         return recipe | {"expected": test.outcome(recipe, pipeline)}
@@ -60,10 +55,11 @@ def make_self_test(pipeline: Pipeline, raw: Stage) -> SelfTest:
     return replace(test, cases=tuple(cases))
 
 
-def _log_profile(raw: Stage, scale: str) -> tuple[Floats, float]:
+def _log_profile(frozen: Frozen) -> tuple[Floats, float]:
     """Each input's mean on a log scale, and the typical deviation from it."""
+    raw = frozen.inputs
     few, floor = raw.subset(range(min(len(raw), 5))), None
-    if scale not in LOG2_PER_UNIT:
+    if not frozen.pipeline.input.scale.logged:
         floor = np.median(list(few.each(lambda row: np.quantile(np.abs(row[row != 0]), 0.01)))) / 2
 
     def logged(sample: Floats) -> Floats:
@@ -77,4 +73,4 @@ def _clear_of_cutoffs(case: Json, pipeline: Pipeline) -> bool:
     scores = np.sort(case["expected"]["scores"])
     # With several scores, the runner-up is the winner's cut-off.
     gaps = np.subtract.outer(scores[-1:], [*scores[-2:-1], *pipeline.decision.cutoffs])
-    return case["expected"]["status"] != "ok" or bool((np.abs(gaps) > CUTOFF_MARGIN).all())
+    return case["expected"]["status"] != OK or bool((np.abs(gaps) > CUTOFF_MARGIN).all())

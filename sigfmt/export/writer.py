@@ -7,10 +7,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from scorer.core.errors import UsageError
+from scorer import Signature
+from scorer.core import Message, UsageError
 from scorer.readers import FilePath
-from scorer.runtime.saving import require_folder, saving
-from scorer.signature import Signature
+from scorer.runtime import require_folder, saving
 
 # Below this, a chunk index costs more than compression saves.
 COMPRESS_FROM_BYTES = 4096
@@ -23,12 +23,27 @@ def check_destination(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -
         raise UsageError("would_overwrite", "this is an input; choose another name", str(path))
     if path.exists() and not force:
         raise UsageError(
-            "would_overwrite", "the file exists; choose another name, or use --force", str(path)
+            "would_overwrite",
+            Message("the file exists; choose another name, or use {force}"),
+            str(path),
         )
 
 
 def write(signature: Signature, path: FilePath, *, force: bool = False) -> None:
-    """Save a signature, whole or not at all. Only `force` replaces a file."""
+    """Save a signature, whole or not at all.
+
+    Parameters
+    ----------
+    signature : Signature
+    path : path
+        By convention, NAME.sig.h5.
+    force : bool, default False
+        Whether to replace a file that exists.
+
+    Examples
+    --------
+    >>> sigfmt.write(signature, "copy.sig.h5")
+    """
     check_destination(Path(path), force=force)
     image = io.BytesIO()
     # R's rhdf5 cannot read compressed data in later versions of the file format.

@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.errors import InputError
-from scorer.core.models import Model
+from scorer.core import Floats, Indices, InputError, LinearModel, Mask, Message
 from sigfmt.learning import curves
-from sigfmt.learning.folds import fold_masks, shares_of
+from sigfmt.learning.folds import fit_weights, fold_masks
 from sigfmt.learning.learners.base import Candidate, Learner
 from sigfmt.solver.losses import LOSSES
 from sigfmt.stats.metrics import predicted_classes
@@ -28,7 +26,7 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Selection:
-    model: Model
+    model: LinearModel
     settings: dict[str, float]
     curve: Floats  # candidates x (setting, held-out loss, its standard error)
     loss: float  # the chosen row of the curve, as is the next
@@ -36,7 +34,7 @@ class Selection:
     held_out: Floats  # samples x scores, from models that never saw the sample
     # How far held-out samples are better predicted than with no features, in standard errors.
     evidence: float
-    drift: float  # the held-out scores' noise between platforms, as a share of their variance
+    drift: float  # the held-out scores' noise between platforms, as a fraction of their variance
 
 
 def select(
@@ -50,10 +48,10 @@ def select(
 ) -> Selection:
     """Unless `nested`, the held-out scores have had a say in the choice, and so flatter it."""
     masks, scorer_of = _fits(folds, nested=nested and learner.tuned and tuning.setting is None)
-    shares, samples = shares_of(masks, target), np.arange(len(folds))
-    choosers = shares[: len(scorer_of)]
+    sample_weights, samples = fit_weights(masks, target), np.arange(len(folds))
+    choosers = sample_weights[: len(scorer_of)]
     candidates, means, errors = [], [], []
-    for candidate in learner.candidates(values, target, shares, tuning.setting):
+    for candidate in learner.candidates(values, target, sample_weights, tuning.setting):
         allowed = candidate.sizes[: len(choosers)] <= (tuning.max_features or np.inf)
         if not allowed.any():
             break
@@ -69,7 +67,10 @@ def select(
     if not any(np.isfinite(mean[0]) for mean in means):
         raise InputError(
             "too_many_features",
-            f"every model has over {tuning.max_features} features; raise --lambda or --alpha",
+            Message(
+                "every model has over {most} features; raise {penalty} or {alpha}",
+                most=tuning.max_features,
+            ),
         )
 
     best = curves.chosen(np.array(means), np.array(errors), tuning.rule)
@@ -83,7 +84,7 @@ def select(
     held_out = np.array([one.scores for one in candidates])[
         best[folds + 1] if len(best) > 1 else best[0], samples
     ]
-    null = _null_losses(learner, target, shares, folds)
+    null = _null_losses(learner, target, sample_weights, folds)
 
     def gain(scores: Floats) -> float:
         losses = _losses(learner, target, scores[None], choosers[:1])[0]
@@ -96,7 +97,7 @@ def select(
         evidence = min(evidence, honest)
     offsets = tuple(chosen.offsets.tolist())
     return Selection(
-        Model(
+        LinearModel(
             chosen.features, chosen.weights, offsets, chosen.link, target.classes, learner.zero_sum
         ),
         {learner.setting: chosen.setting},
@@ -128,19 +129,21 @@ def _fits(folds: Indices, *, nested: bool) -> tuple[Mask, Indices]:
     )
 
 
-def _losses(learner: Learner, target: Target, scores: Floats, shares: Floats) -> Floats:
+def _losses(learner: Learner, target: Target, scores: Floats, sample_weights: Floats) -> Floats:
     """From choices x samples x scores."""
     if learner.by_errors:
         wrong: Floats = 1.0 * (predicted_classes(scores) != target.values)
         return wrong
-    return LOSSES[target.family](target.values).each(scores.transpose(0, 2, 1), shares)
+    return LOSSES[target.family](target.values).each(scores.transpose(0, 2, 1), sample_weights)
 
 
-def _null_losses(learner: Learner, target: Target, shares: Floats, folds: Indices) -> Floats:
+def _null_losses(
+    learner: Learner, target: Target, sample_weights: Floats, folds: Indices
+) -> Floats:
     """What each held-out sample costs a model with no features."""
     if learner.by_errors:
         wrong: Floats = 1.0 - target.indicators[target.indicators.sum(axis=1).argmax()]
         return wrong
-    constant = LOSSES[target.family](target.values).null_intercepts(shares)[folds + 1]
-    losses: Floats = _losses(learner, target, constant[None], shares[:1])[0]
+    constant = LOSSES[target.family](target.values).null_intercepts(sample_weights)[folds + 1]
+    losses: Floats = _losses(learner, target, constant[None], sample_weights[:1])[0]
     return losses

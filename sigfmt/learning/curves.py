@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import UsageError
+from scorer.core import Floats, Indices, UsageError
 
 RULES = ("min", "1se")
 # A curve has clearly turned once it is this far above a minimum that lies this far back.
@@ -11,11 +10,11 @@ TURNED_ERRORS = 1.0
 TURNED_CANDIDATES = 10
 
 
-def mean_and_error(losses: Floats, shares: Floats) -> tuple[Floats, Floats]:
+def mean_and_error(losses: Floats, sample_weights: Floats) -> tuple[Floats, Floats]:
     """The weighted mean along the last axis, and its standard error."""
-    means = (losses * shares).sum(axis=-1)
-    counts = np.maximum(np.count_nonzero(shares, axis=-1), 2)
-    squares = ((shares * (losses - means[..., None])) ** 2).sum(axis=-1)
+    means = (losses * sample_weights).sum(axis=-1)
+    counts = np.maximum(np.count_nonzero(sample_weights, axis=-1), 2)
+    squares = ((sample_weights * (losses - means[..., None])) ** 2).sum(axis=-1)
     return means, np.sqrt(squares * counts / (counts - 1))
 
 

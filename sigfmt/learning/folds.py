@@ -3,15 +3,17 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.errors import InputError, UsageError
+from scorer.core import Floats, Indices, InputError, Mask, UsageError
 from sigfmt.stats.target import Target
 
-FOLDS = 10
+FOLDS = 10  # as in glmnet
 MAX_FOLDS = 1000
 
 
-def checked_seed(seed: int) -> int:
+def checked_seed(seed: int | None) -> int:
+    """None asks for a seed of chance, as in scikit-learn."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**31))
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
         raise UsageError("bad_seed", "the seed must be a whole number from 0 to 2147483647")
     return int(seed)
@@ -46,7 +48,7 @@ def make_folds(
 
 
 def stratified_folds(strata: Floats, count: int, seed: int) -> Indices:
-    """Every fold gets its share of each class, or of each range of numbers."""
+    """Every fold gets its part of each class, or of each range of numbers."""
     random = np.random.default_rng(checked_seed(seed))
     count = min(count, len(strata))
     shuffled = random.permutation(len(strata))
@@ -68,7 +70,7 @@ def fold_masks(folds: Indices) -> Mask:
     return masks
 
 
-def shares_of(masks: Mask, target: Target) -> Floats:
+def fit_weights(masks: Mask, target: Target) -> Floats:
     """How much each sample counts in each fit. Every fit must have something to learn from."""
     weighted = masks * (1.0 if target.weights is None else target.weights)
     needed = target.values[None, :, 1] if target.family == "cox" else target.indicators
@@ -84,5 +86,5 @@ def shares_of(masks: Mask, target: Target) -> Floats:
             "one_class",
             f"a fit has no {lost} left once its folds are held out; use more or stratified folds",
         )
-    shares: Floats = weighted / weighted.sum(axis=1, keepdims=True)
-    return shares
+    sample_weights: Floats = weighted / weighted.sum(axis=1, keepdims=True)
+    return sample_weights

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import UsageError
+from scorer.core import Floats, UsageError
 from sigfmt.solver.homotopy import Penalty
 
 

@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import UsageError
-from scorer.runtime.parallel import in_parallel
+from scorer.core import Floats, Indices, Message, UsageError
+from scorer.runtime import in_parallel
 from sigfmt.learning.crossvalidation import Selection, Tuning, select
 from sigfmt.learning.learners import penalised
 from sigfmt.learning.learners.base import Learner
 from sigfmt.stats.target import Target
 
-# Where a plan has several stages, each outer fold repeats them all.
-STAGED_OUTER_FOLDS = 5
-MAX_NESTED_FOLDS = 12
+# Where a procedure fits more than once, each outer fold repeats it all.
+OUTER_FOLDS = 5
+MAX_NESTED_FOLDS = 12  # beyond this, a fit without each pair of folds would take too long
 
-# For --paired: the weights tried for the platforms' residual covariance, the share of it that is
+# With paired samples, chosen on the transfer benchmark's cohorts:
+# the weights tried for the platforms' residual covariance, the fraction of it that is
 # shrunk to its diagonal, and how many times larger than the plain panel the new one may be.
 STRENGTHS = (0.1, 0.5, 2.0)
 SHRINKAGE = 0.5
@@ -31,12 +31,12 @@ class Residuals:
     values: Floats  # those samples x features
 
     def of(self, samples: Indices) -> "Residuals":
-        kept = np.isin(self.samples, samples)
-        return Residuals(samples.searchsorted(self.samples[kept]), self.values[kept])
+        retained = np.isin(self.samples, samples)
+        return Residuals(samples.searchsorted(self.samples[retained]), self.values[retained])
 
 
 @dataclass(frozen=True)
-class Plan:
+class Procedure:
     learner: Learner
     tuning: Tuning
     threshold: float | None = None
@@ -47,12 +47,14 @@ class Plan:
         largest = self.tuning.max_features
         if largest is not None and (largest < 2 or not self.learner.tuned):
             raise UsageError(
-                "bad_max_features", "--max-features is at least 2, and not for the SVM"
+                "bad_max_features", Message("{max_features} is at least 2, and not for the SVM")
             )
         if self.threshold is not None and not 0 <= self.threshold < np.inf:
-            raise UsageError("bad_threshold", "--threshold must be a finite number, at least 0")
+            raise UsageError(
+                "bad_threshold", Message("{threshold} must be a finite number, at least 0")
+            )
 
-    def on(self, columns: Indices) -> "Plan":
+    def on(self, columns: Indices) -> "Procedure":
         penalty, residuals = self.learner.penalty, self.residuals
         learner = self.learner if penalty is None else penalised(penalty.on(columns))
         return replace(
@@ -62,29 +64,35 @@ class Plan:
         )
 
 
-def learn(plan: Plan, values: Floats, target: Target, folds: Indices) -> tuple[Selection, str]:
+def cross_validate(
+    procedure: Procedure, values: Floats, target: Target, folds: Indices
+) -> tuple[Selection, str]:
     """The model with honest held-out scores, and how those came about."""
-    count, tuned = int(folds.max()) + 1, plan.learner.tuned and plan.tuning.setting is None
+    count, tuned = (
+        int(folds.max()) + 1,
+        procedure.learner.tuned and procedure.tuning.setting is None,
+    )
     if (
-        plan.threshold is None
-        and plan.residuals is None
+        procedure.threshold is None
+        and procedure.residuals is None
         and not (tuned and count > MAX_NESTED_FOLDS)
     ):
         design = f"{'nested ' * tuned}{count}-fold cross-validation"
         if tuned and count < 3:
             raise UsageError(
-                "bad_folds", "nested cross-validation needs 3 folds; give more, or --lambda"
+                "bad_folds",
+                Message("nested cross-validation needs 3 folds; give more, or {penalty}"),
             )
-        return select(plan.learner, values, target, folds, plan.tuning), design
+        return select(procedure.learner, values, target, folds, procedure.tuning), design
     if count < 3:
         raise UsageError("bad_folds", "nested cross-validation needs 3 folds; give more")
-    selection, outer = _staged(plan, values, target, folds), folds % STAGED_OUTER_FOLDS
+    selection, outer = _thresholded(procedure, values, target, folds), folds % OUTER_FOLDS
 
     def held_out(fold: int) -> Floats:
         inside = np.flatnonzero(outer != fold)
-        own = replace(plan, residuals=plan.residuals and plan.residuals.of(inside))
+        own = replace(procedure, residuals=procedure.residuals and procedure.residuals.of(inside))
         inner = np.unique(folds[inside], return_inverse=True)[1]
-        model = _staged(own, values[inside], target.subset(inside), inner).model
+        model = _thresholded(own, values[inside], target.subset(inside), inner).model
         return model.scores(values[outer == fold])
 
     scores = np.empty_like(selection.held_out)
@@ -93,26 +101,31 @@ def learn(plan: Plan, values: Floats, target: Target, folds: Indices) -> tuple[S
     return replace(selection, held_out=scores), f"nested {outer.max() + 1}-fold cross-validation"
 
 
-def _staged(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selection:
-    first, features = _transferable(plan, values, target, folds), values.shape[1] - plan.covariates
+def _thresholded(procedure: Procedure, values: Floats, target: Target, folds: Indices) -> Selection:
+    first, features = (
+        _transferable(procedure, values, target, folds),
+        values.shape[1] - procedure.covariates,
+    )
     sizes = np.abs(first.model.weights).max(axis=0)[first.model.positions < features]
-    if plan.threshold is None or len(sizes) < 2:
+    if procedure.threshold is None or len(sizes) < 2:
         return first
     # A zero sum needs two features.
-    largest = np.flatnonzero(sizes >= min(plan.threshold, np.sort(sizes)[-2]))
-    kept = np.append(first.model.positions[largest], np.arange(features, values.shape[1]))
-    refit = _transferable(plan.on(kept), values[:, kept], target, folds)
-    model = replace(refit.model, positions=kept[refit.model.positions])
+    largest = np.flatnonzero(sizes >= min(procedure.threshold, np.sort(sizes)[-2]))
+    retained = np.append(first.model.positions[largest], np.arange(features, values.shape[1]))
+    refit = _transferable(procedure.on(retained), values[:, retained], target, folds)
+    model = replace(refit.model, positions=retained[refit.model.positions])
     # The second round's folds have had a say in its features, so they cannot show a signal.
-    settings = refit.settings | {"weight_threshold": plan.threshold}
+    settings = refit.settings | {"weight_threshold": procedure.threshold}
     return replace(refit, model=model, settings=settings, evidence=first.evidence)
 
 
-def _transferable(plan: Plan, values: Floats, target: Target, folds: Indices) -> Selection:
+def _transferable(
+    procedure: Procedure, values: Floats, target: Target, folds: Indices
+) -> Selection:
     """Of the strengths that predict as well as none, the one whose scores drift least."""
-    residuals, penalty, tuning = plan.residuals, plan.learner.penalty, plan.tuning
+    residuals, penalty, tuning = procedure.residuals, procedure.learner.penalty, procedure.tuning
     if residuals is None or penalty is None or len(residuals.samples) < 2:
-        return select(plan.learner, values, target, folds, tuning, nested=False)
+        return select(procedure.learner, values, target, folds, tuning, nested=False)
     squares, count = (residuals.values**2).sum(axis=0), len(residuals.samples)
     variances = (squares + 5 * np.median(squares) / count) / (count + 5) * (squares > 0)
     # A noisy feature also pays more to enter at all, which keeps the panel small.
@@ -133,12 +146,13 @@ def _transferable(plan: Plan, values: Floats, target: Target, folds: Indices) ->
 
     plain = with_strength(0, tuning)
     if tuning.max_features is None and tuning.setting is None:
-        size = len(plain.model.positions) - plan.covariates
-        tuning = replace(tuning, max_features=max(2, PANEL_GROWTH * size) + plan.covariates)
+        size = len(plain.model.positions) - procedure.covariates
+        tuning = replace(tuning, max_features=max(2, PANEL_GROWTH * size) + procedure.covariates)
     tried = [with_strength(strength, tuning) for strength in STRENGTHS]
     sound = [
         one
         for one in tried
-        if len(one.model.positions) > plan.covariates and one.loss <= plain.loss + plain.loss_error
+        if len(one.model.positions) > procedure.covariates
+        and one.loss <= plain.loss + plain.loss_error
     ]
     return replace(min([plain, *sound], key=lambda one: one.drift), evidence=plain.evidence)

@@ -1,78 +1,102 @@
-"""Cuts the fitted steps down to what the model and the checks need."""
+"""Cuts the fitted steps down to what a model and its checks need, and sets the input's limits."""
 
-from dataclasses import replace
+import logging
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core.arrays import Indices
-from scorer.core.errors import UsageError
-from scorer.core.fingerprint import Fingerprint
-from scorer.core.inputs import TableInput
-from scorer.core.models import Decision, Model
-from scorer.core.pipeline import Pipeline
-from scorer.core.steps import carried, trace_needs
-from sigfmt.data.dataset import Cohort
-from sigfmt.data.imputation import fit_gaps
-from sigfmt.data.matrix import Stage, cut
-from sigfmt.data.quality import fit_checks
+from scorer.core import (
+    Decision,
+    Fingerprint,
+    Imputation,
+    Indices,
+    Input,
+    LinearModel,
+    Message,
+    Pipeline,
+    TableInput,
+    UsageError,
+    some,
+)
+from scorer.core.steps import carried, dependencies, pruned
+from sigfmt.data.dataset import Dataset
+from sigfmt.data.imputation import fit_imputation
+from sigfmt.data.matrix import SampleMatrix
+from sigfmt.data.quality import fit_limits, refusals, widest_limits
+from sigfmt.preprocessing.protocols import Normalised
+
+log = logging.getLogger(__name__)
 
 
-def moved(model: Model, positions: Indices) -> Model:
-    """The model with its features at other positions, which the format wants in rising order."""
-    order = positions.argsort()
-    return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))
+@dataclass(frozen=True)
+class Frozen:
+    pipeline: Pipeline
+    inputs: SampleMatrix  # the dataset, as that takes it
 
 
 def freeze(
-    cohort: Cohort,
-    normalised: Stage,
-    model: Model,
+    normalised: Normalised,
+    model: LinearModel,
     decision: Decision,
-    fingerprint: Fingerprint,
+    fingerprint: Fingerprint | None,
     max_missing: float,
-) -> tuple[Pipeline, Stage]:
-    """The pipeline, and the cohort as its input. Model and fingerprint index all outputs."""
-    source, raw, gaps = cohort.input, cohort.raw, None
-    outputs = np.union1d(model.positions, fingerprint.positions)
-    if not max_missing >= 0 or (max_missing and cohort.gaps is None):
-        raise UsageError("bad_max_missing", "--max-missing is for tables, and at least 0")
-    if max_missing and cohort.gaps is not None:
-        gaps = fit_gaps(np.where(cohort.gaps, np.nan, raw.matrix()), source.scale, 0)
+) -> Frozen:
+    """The positions of the model and of the fingerprint count along all normalised features."""
+    dataset, raw, scale = normalised.dataset, normalised.dataset.raw, normalised.dataset.input.scale
+    outputs = np.union1d(model.positions, (fingerprint or model).positions)
+    if imputation := _imputation(dataset, max_missing):
         # A step takes no input that none of its outputs needs, so the anchors' outputs stay.
-        anchored = carried(normalised.steps, np.isin(np.arange(len(source)), gaps.anchors))
-        outputs = np.union1d(outputs, np.flatnonzero(anchored))
+        anchors = np.isin(np.arange(raw.width), imputation.anchors)
+        outputs = np.union1d(outputs, np.flatnonzero(carried(normalised.steps, anchors)))
 
-    steps, needed = cut(normalised.steps, len(source), outputs)
-    if isinstance(source, TableInput) and len(needed) < len(source):
-        source = replace(source, features=tuple(source.features[at] for at in needed))
-        raw = raw.settled(raw.matrix(needed))
-    position_of = {name: at for at, name in enumerate(source.features)}
-    aliases = {alias: position_of[name] for name, alias in cohort.aliases if name in position_of}
-    if isinstance(source, TableInput) and aliases:
-        source = replace(
-            source, alias_features=tuple(aliases), alias_positions=np.array(list(aliases.values()))
-        )
+    steps, needed = pruned(normalised.steps, raw.width, outputs)
+    input_ = _narrowed(dataset, needed)
+    if len(input_) < raw.width:
+        raw = raw.settled(raw.values(needed))
     model = replace(model, positions=outputs.searchsorted(model.positions))
-    required = trace_needs(steps, len(source), model.positions)[0]
-    if gaps is not None:
-        allowed = int(
-            min(max_missing if max_missing >= 1 else max_missing * len(required), len(required))
+    if fingerprint:
+        fingerprint = replace(fingerprint, positions=outputs.searchsorted(fingerprint.positions))
+    required = dependencies(steps, len(input_), model.positions)[0]
+    if imputation:
+        allowed = max_missing if max_missing >= 1 else max_missing * len(required)
+        left = np.flatnonzero(np.isin(needed, imputation.anchors))
+        imputation = Imputation(
+            int(min(allowed, len(required))),
+            imputation.typical[needed],
+            left if len(left) else required,
         )
-        anchors = np.flatnonzero(np.isin(needed, gaps.anchors))
-        gaps = replace(
-            gaps,
-            max_missing=allowed,
-            typical=gaps.typical[needed],
-            anchors=anchors if len(anchors) else required,
-        )
-    pipeline = Pipeline(
-        source,
-        gaps,
-        steps,
-        tuple(normalised.features[at] for at in outputs),
-        fit_checks(raw, source.scale, required, signed=cohort.protocol.takes_negatives),
-        replace(fingerprint, positions=outputs.searchsorted(fingerprint.positions)),
-        model,
-        decision,
+
+    if dataset.made_up:
+        limits = widest_limits(scale, signed=False)
+    else:
+        limits = fit_limits(raw, scale, required, signed=dataset.protocol.takes_negatives)
+        if refused := refusals(raw, input_, limits, required):
+            named = some([f"{raw.names[at]} ({reason.code})" for at, reason in refused.items()])
+            log.info("The signature gives %d of its own samples no call: %s.", len(refused), named)
+    features = tuple(normalised.features[at] for at in outputs)
+    return Frozen(
+        Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision), raw
     )
-    return pipeline, raw
+
+
+def _imputation(dataset: Dataset, max_missing: float) -> Imputation | None:
+    if not max_missing >= 0 or (max_missing and dataset.imputed is None):
+        raise UsageError("bad_max_missing", Message("{max_missing} is for tables, and at least 0"))
+    if not max_missing or dataset.imputed is None:
+        return None
+    measured = np.where(dataset.imputed, np.nan, dataset.raw.values())
+    return fit_imputation(measured, dataset.input.scale, 0)
+
+
+def _narrowed(dataset: Dataset, needed: Indices) -> Input:
+    """A table takes just the needed features, and their aliases."""
+    if not isinstance(input_ := dataset.input, TableInput):
+        return input_
+    positions = {input_.features[at]: new for new, at in enumerate(needed.tolist())}
+    aliases = {alias: positions[name] for name, alias in dataset.aliases if name in positions}
+    return replace(
+        input_,
+        features=tuple(positions),
+        alias_features=tuple(aliases) or None,
+        alias_positions=np.array(list(aliases.values())) if aliases else None,
+    )

@@ -1,116 +1,99 @@
-"""The chains of steps that take raw values to normalised log2 ones."""
+"""The chains of fitters that take raw values to normalised log2 ones."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
-from scorer.core.errors import InputError, UsageError, some
-from scorer.core.inputs import ChipInput
-from scorer.core.samples import Chip
-from scorer.core.scales import LOG2_PER_UNIT
-from scorer.core.steps import Step
-from scorer.core.steps.log import Log
-from scorer.core.steps.rebase import Rebase
+from scorer.core import ChipInput, Floats, InputError, Scale, some
+from scorer.core.steps import Log, Rebase, Step
+from sigfmt.data.dataset import Dataset
 from sigfmt.data.layouts.layout import ProbeSets
-from sigfmt.data.matrix import Stage
+from sigfmt.data.matrix import SampleMatrix
+from sigfmt.data.options import Protocol
 from sigfmt.preprocessing.fitters.aggregate import fit_aggregate
 from sigfmt.preprocessing.fitters.housekeeping import fit_housekeeping
 from sigfmt.preprocessing.fitters.log import fit_log
-from sigfmt.preprocessing.fitters.mas5 import fit_mas5, mas5_cells
+from sigfmt.preprocessing.fitters.mas5 import fit_mas5
 from sigfmt.preprocessing.fitters.probe_summary import fit_probe_summary
 from sigfmt.preprocessing.fitters.quantile import fit_quantile
 from sigfmt.preprocessing.fitters.rma_background import corrected_in_order
 from sigfmt.preprocessing.fitters.total import fit_total
 from sigfmt.preprocessing.fitters.vsn import fit_vsn
 
-Fitter = Callable[[Stage], Stage]
-
-FOR_LOGS = ("none", "quantile")
-FOR_TABLES = ("none", "total", "housekeeping", "quantile", "vsn")
-FOR_ARRAYS = ("rma", "vsn-rma", "mas5")
-PROTOCOLS = (*FOR_TABLES, *FOR_ARRAYS)
+Fitter = Callable[[SampleMatrix], SampleMatrix]
 
 
 @dataclass(frozen=True)
-class Protocol:
-    name: str
-    fitters: Sequence[Fitter]
+class Normalised:
+    """A dataset with the steps that were fitted to it, and what the scorer makes of it."""
 
-    @property
-    def takes_negatives(self) -> bool:
-        return self.name == "vsn"
+    dataset: Dataset
+    steps: tuple[Step, ...]
+    features: tuple[str, ...]
+    values: Floats  # samples x features, in log2
 
-    def fit(self, stage: Stage) -> Stage:
-        """The last stage, with its values worked out."""
-        for fitter in self.fitters:
-            stage = fitter(stage)
-        stage = stage.settled(stage.matrix()) if stage.pending else stage
-        finite = (np.isfinite(sample.stored).all() for sample in stage.source)
-        if failed := [name for name, fine in zip(stage.names, finite, strict=True) if not fine]:
-            raise InputError(
-                "not_normalised", f"{self.name} gives no values for {some(failed)}; leave those out"
-            )
-        return stage
-
-    def with_genes(self, pairs: Collection[tuple[str, str]], rule: str) -> "Protocol":
-        """Amounts are summed before anything else, and logs are averaged after everything."""
-        fitter = partial(fit_aggregate, pairs=pairs, rule=rule)
-        return Protocol(
-            self.name, [fitter, *self.fitters] if rule == "sum" else [*self.fitters, fitter]
+    def subset(self, samples: Sequence[int]) -> Self:
+        return replace(
+            self, dataset=self.dataset.subset(samples), values=self.values[list(samples)]
         )
 
+    def without(self, reasons: Mapping[int, str]) -> Self:
+        """See `Dataset.without`. The steps stay as they are."""
+        if not reasons:
+            return self
+        values = np.delete(self.values, list(reasons), axis=0)
+        return replace(self, dataset=self.dataset.without(reasons), values=values)
 
-def for_table(
-    name: str | None, scale: str, pseudocount: float | None, housekeeping: Sequence[str]
-) -> Protocol:
-    logged = scale in LOG2_PER_UNIT
-    name = name or ("total" if scale == "counts" else "none")
-    _require_among(name, FOR_LOGS if logged else FOR_TABLES, f"a table of {scale} values")
-    if pseudocount is not None and (logged or name == "vsn"):
-        raise UsageError("bad_pseudocount", "no logarithm is taken here; omit --pseudocount")
-    fitters: dict[str, list[Fitter]] = {
+
+def normalise(dataset: Dataset) -> Normalised:
+    protocol, input_, matrix = dataset.protocol, dataset.input, dataset.raw
+    if isinstance(input_, ChipInput) and protocol.probes:
+        fitters = _for_arrays(protocol.name, input_, protocol.probes)
+    else:
+        fitters = _for_table(protocol, input_.scale)
+    if protocol.genes is not None:
+        # Amounts are summed before anything else, and logs are averaged after everything.
+        to_genes = partial(fit_aggregate, pairs=protocol.genes, rule=protocol.gene_rule)
+        fitters.insert(0 if protocol.gene_rule == "sum" else len(fitters), to_genes)
+    for fitter in fitters:
+        matrix = fitter(matrix)
+    values = matrix.values()
+    finite = (np.isfinite(sample).all() for sample in values)
+    if failed := [name for name, fine in zip(matrix.names, finite, strict=True) if not fine]:
+        raise InputError(
+            "not_normalised", f"{protocol.name} gives no values for {some(failed)}; leave those out"
+        )
+    return Normalised(dataset, matrix.steps, matrix.features, values)
+
+
+def _for_table(protocol: Protocol, scale: Scale) -> list[Fitter]:
+    by_name: dict[str, list[Fitter]] = {
         "none": [],
         "total": [fit_total],
-        "housekeeping": [partial(fit_housekeeping, genes=housekeeping)],
+        "housekeeping": [partial(fit_housekeeping, genes=protocol.housekeeping)],
         "quantile": [fit_quantile],
         "vsn": [fit_vsn],
     }
-    if scale == "log2" or name == "vsn":
-        return Protocol(name, fitters[name])
-    if logged:
-        return Protocol(name, [_fixed(Rebase(LOG2_PER_UNIT[scale])), *fitters[name]])
-    if pseudocount is None and scale == "counts":
-        pseudocount = 1
-    return Protocol(name, [*fitters[name], partial(fit_log, pseudocount=pseudocount)])
+    fitters = by_name[protocol.name]
+    if scale.log2_per_unit != 1:
+        return [_fixed(Rebase(scale.log2_per_unit)), *fitters]
+    if scale.logged or protocol.name == "vsn":
+        return fitters
+    return [*fitters, partial(fit_log, pseudocount=protocol.pseudocount)]
 
 
-def for_arrays(name: str | None, chip: Chip, probes: ProbeSets) -> tuple[Protocol, ChipInput]:
-    """The protocol, and the cells that it takes: in rising order, which reads and packs best."""
-    name = name or "rma"
-    _require_among(name, FOR_ARRAYS, "CEL files")
+def _for_arrays(name: str, chip: ChipInput, probes: ProbeSets) -> list[Fitter]:
     if name == "mas5":
-        source = ChipInput(*chip, mas5_cells(probes))
-        return Protocol(
-            name, [partial(fit_mas5, chip=source, probes=probes), _fixed(Log(0.0))]
-        ), source
-    # A cell that serves several probe sets is taken once for each.
-    order = probes.matches.argsort(kind="stable")
-    summary = partial(
-        fit_probe_summary, members=order.argsort(), sizes=probes.sizes, names=probes.names
-    )
-    rma = [partial(fit_quantile, ordered=corrected_in_order), _fixed(Log(0.0))]
-    fitters: list[Fitter] = [*(rma if name == "rma" else [fit_vsn]), summary]
-    return Protocol(name, fitters), ChipInput(*chip, probes.matches[order])
+        return [partial(fit_mas5, chip=chip, probes=probes), _fixed(Log(0.0))]
+    members = probes.matches.argsort(kind="stable").argsort()
+    summary = partial(fit_probe_summary, members=members, sizes=probes.sizes, names=probes.names)
+    if name == "rma":
+        return [partial(fit_quantile, ordered=corrected_in_order), _fixed(Log(0.0)), summary]
+    return [fit_vsn, summary]
 
 
 def _fixed(step: Step) -> Fitter:
-    return lambda stage: stage.then(step)
-
-
-def _require_among(name: str, names: Sequence[str], data: str) -> None:
-    if name not in names:
-        raise UsageError(
-            "wrong_protocol", f"--normalize {name} does not suit {data}; use {', '.join(names)}"
-        )
+    return lambda matrix: matrix.then(step)

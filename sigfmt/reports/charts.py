@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core.arrays import Floats
+from scorer.core import Floats
 
 # From below to above: blue, white, red.
 HEAT_COLOURS = np.array([(33, 102, 172), (250, 250, 250), (178, 24, 43)])
@@ -32,8 +32,8 @@ class Axis:
     def share(self, values: ArrayLike) -> Floats:
         """From 0 to 1. What lies outside goes to the edge."""
         inside = np.clip(np.asarray(values, float), self.low, self.high)
-        shares: Floats = (inside - self.low) / (self.high - self.low)
-        return shares
+        fractions: Floats = (inside - self.low) / (self.high - self.low)
+        return fractions
 
     @property
     def ticks(self) -> list[tuple[float, str]]:

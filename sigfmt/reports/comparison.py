@@ -5,24 +5,33 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import InputError, some
-from scorer.core.identifiers import first_places
+from scorer import Signature
+from scorer.core import Floats, InputError, Message, as_linear, first_places, some
 from scorer.readers import FilePath
-from scorer.signature import Signature
+from sigfmt.arguments import as_signature
 from sigfmt.comparison import Comparison
-from sigfmt.data.options import as_signature
-from sigfmt.export.fingerprint import spaced
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
 from sigfmt.reports.page import render
-from sigfmt.transfer.pairs import correlation
+from sigfmt.stats.correlation import correlation
+from sigfmt.stats.robust import evenly_spaced
 
 SIDE = 150  # samples and features in a heatmap
 WORST_FEATURES = 10
 
 
 def comparison_report(comparison: Comparison, signature: Signature | FilePath | None = None) -> str:
-    """The HTML of a page on what `compare` found. A `signature` adds its scores on both tables."""
+    """The HTML of a page on what `compare` found.
+
+    Parameters
+    ----------
+    comparison : Comparison
+    signature : Signature or path, optional
+        Adds its scores on both tables.
+
+    Examples
+    --------
+    >>> html = sigfmt.comparison_report(sigfmt.compare(table, table + 1), signature)
+    """
     features, matches = comparison.feature_table(), comparison.matches
     worst = np.argsort(features["correlation"], kind="stable")[:WORST_FEATURES]
     before, after = comparison.second - comparison.first, comparison.differences.residuals
@@ -42,7 +51,7 @@ def comparison_report(comparison: Comparison, signature: Signature | FilePath | 
 
 def _heatmaps(comparison: Comparison, before: Floats, after: Floats) -> dict[str, Any]:
     centred = comparison.first - comparison.first.mean(axis=0)
-    rows = spaced(np.arange(len(centred)), SIDE)
+    rows = evenly_spaced(np.arange(len(centred)), SIDE)
     columns = np.argsort(-centred.std(axis=0), kind="stable")[:SIDE]
     # In the order of A's first principal component, so that its main pattern shows as blocks.
     part = centred[np.ix_(rows, columns)]
@@ -65,10 +74,10 @@ def _histograms(before: Floats, after: Floats) -> Plot:
     ends = [np.quantile(part[:: 1 + len(part) // SIDE], [0.005, 0.995]) for part in (before, after)]
     x = Axis.around("B - A, in log2", *ends)
     edges = np.linspace(x.low, x.high, 61)
-    shares = [100 * np.histogram(part, edges)[0] / part.size for part in (before, after)]
-    plot = Plot(x, Axis("% of values", 0, 1.05 * max(map(np.max, shares))))
-    for style, share in zip(("before", "after"), shares, strict=True):
-        plot.line(style, edges.repeat(2), np.pad(share.repeat(2), 1))
+    percents = [100 * np.histogram(part, edges)[0] / part.size for part in (before, after)]
+    plot = Plot(x, Axis("% of values", 0, 1.05 * max(map(np.max, percents))))
+    for style, percent in zip(("before", "after"), percents, strict=True):
+        plot.line(style, edges.repeat(2), np.pad(percent.repeat(2), 1))
     return plot
 
 
@@ -77,11 +86,14 @@ def _scores(comparison: Comparison, signature: Signature) -> dict[str, Any]:
     if absent := [name for name, at in zip(signature.features, found, strict=True) if at < 0]:
         raise InputError(
             "missing_feature",
-            f"the signature weights {some(absent)}, which the tables do not both have; "
-            "give one that was trained with --features of both",
+            Message(
+                "the signature weights {absent}, which the tables do not both have; "
+                "give one that was trained with the features of both as {panel}",
+                absent=some(absent),
+            ),
         )
     model, decision = (
-        replace(signature.pipeline.model, positions=np.array(found)),
+        replace(as_linear(signature.pipeline.model), positions=np.array(found)),
         signature.pipeline.decision,
     )
     first, second = model.scores(comparison.first), model.scores(comparison.second)

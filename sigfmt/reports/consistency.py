@@ -8,7 +8,17 @@ from sigfmt.reports.page import render
 
 
 def consistency_report(result: Consistency) -> str:
-    """The HTML of a page on what `consistency` found."""
+    """The HTML of a page on what `consistency` found.
+
+    Parameters
+    ----------
+    result : Consistency
+
+    Examples
+    --------
+    >>> result = sigfmt.consistency(X, y, features=genes, scale="log2", method="pam", draws=5)
+    >>> html = sigfmt.consistency_report(result)
+    """
     x = Axis.around("Normalised with the study", result.scores, 0)
     ways = []
     named = {"By value": result.by_value, "By reference": result.by_reference}

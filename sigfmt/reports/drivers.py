@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.pipeline import Pipeline
-from scorer.core.samples import Reason
-from scorer.results import Result
+from scorer import Result
+from scorer.core import Floats, Pipeline, Reason, as_linear
 
 SHOWN = 6
 
@@ -31,7 +29,7 @@ class Explainer:
     """Explains the score or, where there are several, the highest one's lead over the next."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline, self.model = pipeline, pipeline.model
+        self.pipeline, self.model = pipeline, as_linear(pipeline.model)
         # A file without a fingerprint does not know a typical sample, so zero stands for it.
         self.typical = np.full(len(pipeline.features), np.nan if pipeline.fingerprint else 0.0)
         if pipeline.fingerprint:
@@ -42,7 +40,7 @@ class Explainer:
         signs = np.zeros(len(scores))
         rivals = np.argsort(-scores, kind="stable")[:2].tolist()
         signs[rivals] = [1, -1][: len(rivals)]
-        weights = model.slope * signs @ model.weights
+        weights = signs @ model.effects
         departures = outputs - self.typical
         known = np.isfinite(departures)
         # The sample's overall level cannot move a zero-sum score, so no feature is blamed for it.
@@ -51,7 +49,11 @@ class Explainer:
         effects = weights * departures
 
         drivers = [
-            Driver(self.pipeline.model_features[at], f"{departures[at]:+.2f}", float(effects[at]))
+            Driver(
+                self.pipeline.features[model.positions[at]],
+                f"{departures[at]:+.2f}",
+                float(effects[at]),
+            )
             for at in np.argsort(-np.abs(effects))[:SHOWN].tolist()
             if effects[at]
         ]

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from scorer.core.errors import printable
-from scorer.version import __version__
+from scorer import __version__
+from scorer.runtime import printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment

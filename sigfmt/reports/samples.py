@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorer.core.errors import InputError
-from scorer.core.pipeline import Pipeline
-from scorer.results import OK, Result
-from scorer.session import Batch
+from scorer import Batch, Result
+from scorer.core import OK, InputError, Pipeline
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Drivers, Explainer
 
@@ -33,10 +31,9 @@ def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
                 f"a page shows at most {MAX_SAMPLES} samples; give fewer, or use `sigscore score`",
                 batch.file,
             )
-        cards += [
-            Card(row, explainer.drivers(row, outputs) if row.code in EXPLAINED else None)
-            for row, outputs in zip(batch.results, batch.outputs, strict=True)
-        ]
+        for at, row in enumerate(batch.results):
+            trace = batch.trace if row.code in EXPLAINED else None
+            cards.append(Card(row, explainer.drivers(row, trace.outputs[at]) if trace else None))
         if batch.file and (digest := batch.results[0].input_digest):
             inputs[batch.file] = digest
         asserted = batch.results.asserted  # the same in all, and there is always one

@@ -1,20 +1,18 @@
 """A signature on one page, and with it any samples that it scored."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.core.errors import blame
+from scorer import Batch, Signature
+from scorer.core import Json, Samples, as_linear, blame, refuse_unused
 from scorer.core.steps import Step
-from scorer.readers import FilePath
-from scorer.session import Batch
-from scorer.signature import Signature
-from scorer.summary import facts
-from sigfmt.data.options import as_signature, is_files
-from sigfmt.dependencies import require_extra
+from scorer.readers import FilePath, Request, as_data
+from sigfmt.arguments import as_signature
+from sigfmt.dependencies import require_packages
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
 from sigfmt.reports.samples import scored
@@ -56,33 +54,44 @@ def report(
 ) -> str:
     """The HTML of a page on a signature and, with `data`, on each sample's result.
 
-    `data` is files, a DataFrame, or a matrix with `features`. The rest is as for scoring.
+    Parameters
+    ----------
+    signature : Signature or path
+    data : paths, DataFrame, AnnData, or matrix of shape (samples, features), optional
+    features, samples, scale, platform, covariates, column : optional
+        As for `Signature.score`.
+
+    Examples
+    --------
+    >>> html = sigfmt.report(signature, table)
     """
     signature = as_signature(signature)
-    options: dict[str, Any] = {"scale": scale, "platform": platform, "covariates": covariates}
+    scoring = {"scale": scale, "platform": platform, "covariates": covariates, "column": column}
     if data is None:
+        refuse_unused("without data", features=features, samples=samples, **scoring)
         return signature_page(signature, None)
-    if is_files(data):
-        return signature_page(signature, signature.stream_files(data, column=column, **options))
-    batches = signature.stream(data, features=features, samples=samples, **options)
-    return signature_page(signature, batches)
+    given = as_data(
+        data, features, samples, Request(column=signature.pipeline.input.column or column)
+    )
+    stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
+    return signature_page(signature, stream(given, **scoring))
 
 
 def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str:
-    require_extra()
+    require_packages()
     manifest, pipeline = signature.manifest, signature.pipeline
     with blame(f"the signature {manifest['about']['name']}"):
         signature.self_test.run(pipeline)
-    weights = pipeline.model.weights
+    weights, features = as_linear(pipeline.model).effects, signature.features
     largest = np.argsort(-np.abs(weights).max(axis=0), kind="stable")[:WEIGHTS_SHOWN]
     return render(
         "signature",
         digest=signature.digest,
         manifest=manifest,
-        facts=facts(signature),
+        facts=defaultdict(str, signature.summary()),
         pipeline=pipeline,
         steps=[(step.kind, _meaning(step)) for step in pipeline.steps],
-        weights=[(signature.features[at], weights[:, at].tolist()) for at in largest],
+        weights=[(features[at], weights[:, at].tolist()) for at in largest],
         heaviest=float(np.abs(weights).max()),
         curve=_curve(signature, manifest["training"]),
         figures=_figures(manifest, pipeline.model.classes),

@@ -1,4 +1,4 @@
-"""The Newton system of one fit with many weights, kept from step to step and from lambda to lambda.
+"""The Newton system of one fit with many weights, updated from one step and lambda to the next.
 
 It holds the inverse T of a Cholesky factor, so that `H^-1 = T' T`. A weight that enters adds a
 row. One that leaves stays, held at zero by a constraint. H is that of some earlier scores: a step
@@ -7,7 +7,7 @@ from it still leads downhill to the same optimum, and costs k^2 in place of k^3.
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core import Floats, Indices, Mask
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.systems import System, damping
 
@@ -17,9 +17,9 @@ ROOM = 64  # for weights that enter, before the factor must be built again
 MAX_DRIFT = 0.15  # of the scores, and of the ridge's log
 
 
-class Kept(System):
-    def __init__(self, scores: Floats, shares: Floats, penalty: float, size: int) -> None:
-        self.scores, self.shares, self.penalty = scores.copy(), shares, penalty
+class UpdatedCholesky(System):
+    def __init__(self, scores: Floats, sample_weights: Floats, penalty: float, size: int) -> None:
+        self.scores, self.sample_weights, self.penalty = scores.copy(), sample_weights, penalty
         self.keys: Indices = np.zeros(0, np.intp)
         self.inverse = np.zeros((size + ROOM, size + ROOM))
         self.root = np.zeros((0, 0))
@@ -29,7 +29,7 @@ class Kept(System):
         moved = (
             0
             if problem.loss.quadratic
-            else np.sqrt(((scores - self.scores) ** 2 @ self.shares[0]).mean())
+            else np.sqrt(((scores - self.scores) ** 2 @ self.sample_weights[0]).mean())
         )
         if problem.l2.any():
             moved += abs(np.log(penalty / self.penalty))
@@ -54,7 +54,7 @@ class Kept(System):
 
     def _append(self, problem: Problem, columns: Indices, outputs: Indices) -> None:
         old, new = len(self.keys), len(self.keys) + len(columns)
-        (root,) = problem.root(self.scores, self.shares, columns[None], outputs[None])
+        (root,) = problem.root(self.scores, self.sample_weights, columns[None], outputs[None])
         if not old:
             self.root = np.empty((len(self.inverse), root.shape[1]))
         self.root[old:new] = root

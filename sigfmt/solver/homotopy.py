@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.errors import InputError
+from scorer.core import Floats, Indices, InputError, Mask
 from sigfmt.solver import newton
-from sigfmt.solver.cholesky import Kept
+from sigfmt.solver.cholesky import UpdatedCholesky
 from sigfmt.solver.design import Design
 from sigfmt.solver.losses import Loss
 from sigfmt.solver.problem import Problem
@@ -58,10 +57,12 @@ class Optimum:
 
 
 class Homotopy:
-    def __init__(self, values: Floats, loss: Loss, shares: Floats, penalty: Penalty) -> None:
-        """`values` is samples x features, and `shares` is fits x samples."""
-        noise, noise_shares = penalty.noise or (values[:0], shares[:, :0])
-        self.loss, self.shares = loss, np.hstack([shares, noise_shares])
+    def __init__(
+        self, values: Floats, loss: Loss, sample_weights: Floats, penalty: Penalty
+    ) -> None:
+        """`values` is samples x features, and `sample_weights` is fits x samples."""
+        noise, noise_shares = penalty.noise or (values[:0], sample_weights[:, :0])
+        self.loss, self.sample_weights = loss, np.hstack([sample_weights, noise_shares])
         self.l1, self.l2, self.ridge, self.tied = (
             np.insert(np.broadcast_to(part, values.shape[1]), 0, 0)
             for part in (penalty.l1, penalty.l2, penalty.ridge, penalty.tied)
@@ -69,12 +70,12 @@ class Homotopy:
         self.design = Design(values, noise, self.tied)
 
         self.null = null = self._problem(np.flatnonzero(self.l1 + self.l2 == 0))
-        start = np.zeros((len(shares), loss.outputs, len(null.columns)))
-        start[..., 0] = loss.null_intercepts(shares)
-        slopes = null.slopes(null.scores(start), self.shares)
+        start = np.zeros((len(sample_weights), loss.outputs, len(null.columns)))
+        start[..., 0] = loss.null_intercepts(sample_weights)
+        slopes = null.slopes(null.scores(start), self.sample_weights)
         self.gradient_bound = self.design.longest * float(np.linalg.norm(slopes, axis=2).max())
         self.null_weights, scores = newton.minimise(null, 1.0, start, self._tolerances(np.inf), {})
-        counted = scores[0, :, : len(values)][:, shares[0] > 0]
+        counted = scores[0, :, : len(values)][:, sample_weights[0] > 0]
         if (
             not loss.quadratic
             and np.ptp(counted, axis=1).max() > SEPARATED
@@ -85,7 +86,7 @@ class Homotopy:
                 "what is not penalised predicts some samples perfectly, so it has no optimum; "
                 "merge rare levels of a covariate, or drop it",
             )
-        self.null_slopes = null.slopes(scores, self.shares)
+        self.null_slopes = null.slopes(scores, self.sample_weights)
 
     def _still_growing(self, scores: Floats) -> bool:
         """At a true optimum, a stricter tolerance changes nothing."""
@@ -107,7 +108,7 @@ class Homotopy:
         l1, l2, ridge = (part[columns] for part in (self.l1, self.l2, self.ridge))
         whole = len(columns) == len(self.l1) <= UNSCREENED[True]
         return Problem(
-            self.loss, rows, self.shares, l1, l2, ridge, self.tied[columns], columns, whole
+            self.loss, rows, self.sample_weights, l1, l2, ridge, self.tied[columns], columns, whole
         )
 
     def default_lambdas(self) -> Floats:
@@ -140,10 +141,10 @@ class Homotopy:
         )
         before = last = max(entry.max() * l1.any(), lambdas[0])
         strength, earlier = entry * l1, weights
-        kept: dict[int, Kept] = {}
+        factors: dict[int, UpdatedCholesky] = {}
         for wanted in lambdas:
             for penalty in _waypoints(last, float(wanted)):
-                # The sequential strong rule: a pull seldom grows faster than lambda falls.
+                # The sequential strong rule: a gradient seldom grows faster than lambda falls.
                 candidate = always | (strength > (2 * penalty - last) * l1)
                 candidate[part.columns[weights.any(axis=(0, 1))]] = True
                 start = _extrapolate(part, earlier, weights, before - last, last - penalty)
@@ -151,7 +152,7 @@ class Homotopy:
                     narrower, part = part, self._problem(np.flatnonzero(candidate), part)
                     start, weights = (_move(one, narrower, part) for one in (start, weights))
                     start, scores = newton.minimise(
-                        part, penalty, start, self._tolerances(penalty), kept
+                        part, penalty, start, self._tolerances(penalty), factors
                     )
                     if always.all():
                         break
@@ -170,7 +171,7 @@ class Homotopy:
         """Fix, in place, what the loss leaves open: the level of a hazard, or of all classes."""
         count = self.design.samples
         if self.loss.link == "log_hazard":
-            levels = np.einsum("fkn,fn->fk", scores[..., :count], self.shares[:, :count])
+            levels = np.einsum("fkn,fn->fk", scores[..., :count], self.sample_weights[:, :count])
             weights[..., 0] -= levels
             scores[..., :count] -= levels[..., None]
         elif self.loss.outputs > 1:
@@ -180,14 +181,16 @@ class Homotopy:
             scores -= levels @ part.design[unpenalised]
 
     def _tolerances(self, penalty: float) -> Floats:
-        shares = np.where(np.arange(len(self.shares)), FOLD_TOLERANCE, TOLERANCE)
+        sample_weights = np.where(np.arange(len(self.sample_weights)), FOLD_TOLERANCE, TOLERANCE)
         smallest = max(1e-5 * penalty / self.gradient_bound, 1e-14) if self.gradient_bound else 1
-        return self.gradient_bound * shares * min(1, smallest / TOLERANCE)
+        return self.gradient_bound * sample_weights * min(1, smallest / TOLERANCE)
 
     def _strength(self, part: Problem, weights: Floats, scores: Floats, penalty: float) -> Floats:
-        """A bound on the pull that each column would feel at zero, in any of the fits."""
-        slopes = part.slopes(scores, self.shares)
-        multipliers = part.pull(slopes, weights, penalty)[1].astype(np.float32).reshape(-1, 1)
+        """A bound on each column's reduced gradient at zero, in any of the fits."""
+        slopes = part.slopes(scores, self.sample_weights)
+        multipliers = (
+            part.reduced_descent(slopes, weights, penalty)[1].astype(np.float32).reshape(-1, 1)
+        )
         gradient, rounding = self.design.gradients(slopes.reshape(len(multipliers), -1))
         # A mask is slow, and the intercept's strength is never asked for.
         np.subtract(
@@ -233,6 +236,6 @@ def _move(weights: Floats, old: Problem, new: Problem) -> Floats:
     if new is old:
         return weights
     moved = np.zeros((*weights.shape[:2], len(new.columns)))
-    kept = weights.any(axis=(0, 1))
-    moved[..., new.columns.searchsorted(old.columns[kept])] = weights[..., kept]
+    active = weights.any(axis=(0, 1))
+    moved[..., new.columns.searchsorted(old.columns[active])] = weights[..., active]
     return moved

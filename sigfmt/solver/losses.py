@@ -1,8 +1,8 @@
 """The likelihoods, apart from the solver that minimises them.
 
 Every method serves a batch of fits at once. `scores` is fits x outputs x samples, with one
-output but for the multinomial family. `shares` is fits x samples, and says how much each sample
-counts in a fit: its shares sum to one, and are zero for those held out.
+output but for the multinomial family. `sample_weights` is fits x samples, and says how much each
+sample counts in a fit: they sum to one, and are zero for those held out.
 """
 
 from abc import ABC, abstractmethod
@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
+from scorer.core import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -26,26 +26,28 @@ class Loss(ABC):
         return 1
 
     @abstractmethod
-    def each(self, scores: Floats, shares: Floats) -> Floats:
+    def each(self, scores: Floats, sample_weights: Floats) -> Floats:
         """The loss of every sample, fits x samples."""
 
     @abstractmethod
-    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
         """The derivative of the mean loss by each score."""
 
     @abstractmethod
-    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
+    ) -> Floats:
         """R with `R @ R.T` the Hessian by some weights. It may overwrite `columns`.
 
         `columns` is fits x weights x samples, and `outputs` says which score each weight feeds.
         """
 
     @abstractmethod
-    def null_intercepts(self, shares: Floats) -> Floats:
+    def null_intercepts(self, sample_weights: Floats) -> Floats:
         """The best constant scores, fits x outputs."""
 
-    def mean(self, scores: Floats, shares: Floats) -> Floats:
-        total: Floats = np.einsum("fn,fn->f", self.each(scores, shares), shares)
+    def mean(self, scores: Floats, sample_weights: Floats) -> Floats:
+        total: Floats = np.einsum("fn,fn->f", self.each(scores, sample_weights), sample_weights)
         return total
 
 
@@ -55,18 +57,20 @@ class Gaussian(Loss):
     link = "identity"
     quadratic = True
 
-    def each(self, scores: Floats, shares: Floats) -> Floats:
+    def each(self, scores: Floats, sample_weights: Floats) -> Floats:
         return 0.5 * (scores[:, 0] - self.target) ** 2
 
-    def slopes(self, scores: Floats, shares: Floats) -> Floats:
-        return shares[:, None] * (scores - self.target)
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
+        return sample_weights[:, None] * (scores - self.target)
 
-    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
-        columns *= np.sqrt(shares)[:, None]
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
+    ) -> Floats:
+        columns *= np.sqrt(sample_weights)[:, None]
         return columns
 
-    def null_intercepts(self, shares: Floats) -> Floats:
-        return shares @ self.target[:, None]
+    def null_intercepts(self, sample_weights: Floats) -> Floats:
+        return sample_weights @ self.target[:, None]
 
 
 class Binomial(Loss):
@@ -74,24 +78,26 @@ class Binomial(Loss):
 
     link = "logistic"
 
-    def each(self, scores: Floats, shares: Floats) -> Floats:
+    def each(self, scores: Floats, sample_weights: Floats) -> Floats:
         against = (1 - 2 * self.target) * scores[:, 0]
         losses: Floats = np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
         return losses
 
-    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
         side = 1 - 2 * self.target
         # The chance of the wrong class keeps its digits where classes are well separated.
         wrong: Floats = 1 / (1 + np.exp(np.minimum(-side * scores, 700)))
-        return side * shares[:, None] * wrong
+        return side * sample_weights[:, None] * wrong
 
-    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
+    ) -> Floats:
         odds = np.exp(-np.abs(scores) / 2)
-        columns *= np.sqrt(shares)[:, None] * odds / (1 + odds * odds)
+        columns *= np.sqrt(sample_weights)[:, None] * odds / (1 + odds * odds)
         return columns
 
-    def null_intercepts(self, shares: Floats) -> Floats:
-        positive = shares @ self.target[:, None]
+    def null_intercepts(self, sample_weights: Floats) -> Floats:
+        positive = sample_weights @ self.target[:, None]
         return np.log(positive / (1 - positive))
 
 
@@ -109,32 +115,38 @@ class Multinomial(Loss):
     def outputs(self) -> int:
         return len(self.members)
 
-    def each(self, scores: Floats, shares: Floats) -> Floats:
+    def each(self, scores: Floats, sample_weights: Floats) -> Floats:
         against = scores - (scores * self.members).sum(axis=1, keepdims=True)
         top = against.max(axis=1)
         others = (np.exp(against - top[:, None]) * (1 - self.members)).sum(axis=1)
         losses: Floats = top + np.log1p(others + np.expm1(-top))
         return losses
 
-    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
         wrong = _softmax(scores) * (1 - self.members)
-        slopes: Floats = shares[:, None] * (wrong - self.members * wrong.sum(axis=1, keepdims=True))
+        slopes: Floats = sample_weights[:, None] * (
+            wrong - self.members * wrong.sum(axis=1, keepdims=True)
+        )
         return slopes
 
-    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
+    ) -> Floats:
         # A choice among K classes is K - 1 choices of "this one, or a later one".
-        chances = _softmax(scores)
-        rest = np.maximum(chances[:, ::-1].cumsum(axis=1)[:, ::-1], 1e-300)
-        size = np.sqrt(shares[:, None] * chances[:, :-1] * (rest[:, 1:] / rest[:, :-1]))
+        probabilities = _softmax(scores)
+        rest = np.maximum(probabilities[:, ::-1].cumsum(axis=1)[:, ::-1], 1e-300)
+        size = np.sqrt(
+            sample_weights[:, None] * probabilities[:, :-1] * (rest[:, 1:] / rest[:, :-1])
+        )
         own = np.eye(self.outputs)[:, :-1, None]
         later = np.tri(self.outputs, k=-1)[:, :-1, None]
-        factors = (own - later * chances[:, :, None] / rest[:, None, 1:]) * size[:, None]
+        factors = (own - later * probabilities[:, :, None] / rest[:, None, 1:]) * size[:, None]
         root: Floats = factors[np.arange(len(outputs))[:, None], outputs]
         root *= columns[:, :, None]
         return root.reshape(*outputs.shape, -1)
 
-    def null_intercepts(self, shares: Floats) -> Floats:
-        logs = np.log(shares @ self.members.T)
+    def null_intercepts(self, sample_weights: Floats) -> Floats:
+        logs = np.log(sample_weights @ self.members.T)
         centred: Floats = logs - logs.mean(axis=1, keepdims=True)
         return centred
 
@@ -162,32 +174,40 @@ class Cox(Loss):
         ordered = times[self.order]
         return ordered.searchsorted(times, "left"), ordered.searchsorted(times, "right") - 1
 
-    def _risks(self, scores: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+    def _risks(self, scores: Floats, sample_weights: Floats) -> tuple[Floats, Floats, Floats]:
         """Scores less their largest, each sample's risk, and the running total in `order`."""
-        counted = np.where(shares > 0, scores[:, 0], -np.inf)
+        counted = np.where(sample_weights > 0, scores[:, 0], -np.inf)
         top = counted.max(axis=1, keepdims=True) - 300  # room on both sides of 1
-        risks = shares * np.count_nonzero(shares, axis=1)[:, None] * np.exp(counted - top)
+        risks = (
+            sample_weights
+            * np.count_nonzero(sample_weights, axis=1)[:, None]
+            * np.exp(counted - top)
+        )
         return scores[:, 0] - top, risks, np.maximum(risks[:, self.order].cumsum(axis=1), 1e-290)
 
-    def _hazards(self, totals: Floats, shares: Floats) -> Floats:
+    def _hazards(self, totals: Floats, sample_weights: Floats) -> Floats:
         """The cumulative baseline hazard at each sample's time."""
-        steps = (shares * self.target[:, 1] / totals[:, self.ties[1]])[:, self.order]
+        steps = (sample_weights * self.target[:, 1] / totals[:, self.ties[1]])[:, self.order]
         return steps[:, ::-1].cumsum(axis=1)[:, ::-1][:, self.ties[0]]
 
-    def each(self, scores: Floats, shares: Floats) -> Floats:
-        lowered, _, totals = self._risks(scores, shares)
+    def each(self, scores: Floats, sample_weights: Floats) -> Floats:
+        lowered, _, totals = self._risks(scores, sample_weights)
         losses: Floats = self.target[:, 1] * (np.log(totals[:, self.ties[1]]) - lowered)
         return losses
 
-    def slopes(self, scores: Floats, shares: Floats) -> Floats:
-        _, risks, totals = self._risks(scores, shares)
-        return (risks * self._hazards(totals, shares) - shares * self.target[:, 1])[:, None]
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
+        _, risks, totals = self._risks(scores, sample_weights)
+        return (risks * self._hazards(totals, sample_weights) - sample_weights * self.target[:, 1])[
+            :, None
+        ]
 
-    def root(self, scores: Floats, shares: Floats, columns: Floats, outputs: Indices) -> Floats:
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
+    ) -> Floats:
         # The Hessian sums the covariance of nested risk sets. As in Welford's update, each
         # sample adds its distance from the mean of those before it.
-        _, risks, totals = self._risks(scores, shares)
-        expected = (risks * self._hazards(totals, shares))[:, self.order]
+        _, risks, totals = self._risks(scores, sample_weights)
+        expected = (risks * self._hazards(totals, sample_weights))[:, self.order]
         columns = columns.take(self.order, axis=2)
         means = _running_sums(columns * risks[:, None, self.order])
         means /= totals[:, None]
@@ -196,8 +216,8 @@ class Cox(Loss):
         root *= np.sqrt(expected[:, 1:] * (totals[:, :-1] / totals[:, 1:]))[:, None]
         return root
 
-    def null_intercepts(self, shares: Floats) -> Floats:
-        return np.zeros((len(shares), 1))
+    def null_intercepts(self, sample_weights: Floats) -> Floats:
+        return np.zeros((len(sample_weights), 1))
 
 
 def _running_sums(values: Floats, width: int = 16) -> Floats:

@@ -1,7 +1,7 @@
 """Active-set Newton steps for a batch of fits.
 
 With the signs of the non-zero weights held, a fit is smooth and has only linear constraints, so
-a step solves one linear system. Zero weights that are pulled too hard join; weights that reach
+a step solves one linear system. Zero weights with a steep gradient join; weights that reach
 zero leave.
 """
 
@@ -11,9 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.errors import InputError
-from sigfmt.solver.cholesky import Kept
+from scorer.core import Floats, Indices, InputError, Mask
+from sigfmt.solver.cholesky import UpdatedCholesky
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.systems import Square, System, Wide
 
@@ -23,28 +22,34 @@ ROUNDING = 1e-13
 # The values of all Hessian roots that are built at once, so that they stay in the cache.
 BATCH_VALUES = 2**18
 # With this many moving weights, keeping a factor beats factoring afresh.
-KEEP_FROM = 160
-KEPT_STEPS = 15
+UPDATE_FROM = 160
+UPDATED_STEPS = 15
 
 
 def minimise(
-    problem: Problem, penalty: float, start: Floats, tolerances: Floats, kept: dict[int, Kept]
+    problem: Problem,
+    penalty: float,
+    start: Floats,
+    tolerances: Floats,
+    factors: dict[int, UpdatedCholesky],
 ) -> tuple[Floats, Floats]:
     """The optimal weights and their scores, from a start that keeps the constraint.
 
-    `kept` holds the systems of large fits from one call to the next.
+    `factors` holds the systems of large fits from one call to the next.
     """
-    fits, weights, shares = np.arange(len(start)), start, problem.shares
+    fits, weights, sample_weights = np.arange(len(start)), start, problem.sample_weights
     scores = problem.scores(weights)
     solution, solved_scores = np.empty_like(weights), np.empty_like(scores)
     objective, bounds = None, penalty * problem.l1
     kinked = 1.0 - problem.smooth
     for steps in range(MAX_STEPS):
-        pull, _ = problem.pull(problem.slopes(scores, shares), weights, penalty)
+        downhill, _ = problem.reduced_descent(
+            problem.slopes(scores, sample_weights), weights, penalty
+        )
         active = (weights != 0) | problem.smooth
-        signs = np.copysign(kinked, np.where(active, weights, pull))
-        descent = pull - bounds * signs
-        violation = np.where(active, np.abs(descent), np.abs(pull) - bounds)
+        signs = np.copysign(kinked, np.where(active, weights, downhill))
+        descent = downhill - bounds * signs
+        violation = np.where(active, np.abs(descent), np.abs(downhill) - bounds)
 
         done = violation.max(axis=(1, 2)) <= tolerances[fits]
         if done.any():
@@ -53,8 +58,8 @@ def minimise(
                 return solution, solved_scores
             going = np.flatnonzero(~done)
             fits, active = fits[going], active[going]
-            weights, scores, shares, signs, descent, violation = (
-                part[going] for part in (weights, scores, shares, signs, descent, violation)
+            weights, scores, sample_weights, signs, descent, violation = (
+                part[going] for part in (weights, scores, sample_weights, signs, descent, violation)
             )
             objective = None if objective is None else objective[going]
 
@@ -63,30 +68,30 @@ def minimise(
         )
         size, rank = int(moving.sum()) // len(fits), scores[0].size
         # A fit that is slow to settle gets exact steps.
-        keeping = KEEP_FROM <= size <= 1.5 * rank and steps < KEPT_STEPS
+        updating = UPDATE_FROM <= size <= 1.5 * rank and steps < UPDATED_STEPS
         batch = (
-            1 if keeping else max(1, BATCH_VALUES // (size * (size if problem.constant else rank)))
+            1 if updating else max(1, BATCH_VALUES // (size * (size if problem.constant else rank)))
         )
         aim = np.empty_like(weights)
         for first in range(0, len(fits), batch):
             some = slice(first, first + batch)
             build = partial(
-                _system, problem, penalty, fits[some], scores[some], kept if keeping else None
+                _system, problem, penalty, fits[some], scores[some], factors if updating else None
             )
             aim[some] = _newton_point(
                 build, weights[some], signs[some], descent[some], moving[some]
             )
-        if problem.loss.quadratic and not keeping:
+        if problem.loss.quadratic and not updating:
             # The model was the objective itself.
             weights, scores, objective = aim, problem.scores(aim), None
             continue
-        if keeping:
+        if updating:
             problem.balance(aim)
         if objective is None:
-            objective = problem.objective(weights, scores, shares, penalty)
+            objective = problem.objective(weights, scores, sample_weights, penalty)
         for _ in range(MAX_HALVINGS):
             scores = problem.scores(aim)
-            reached = problem.objective(aim, scores, shares, penalty)
+            reached = problem.objective(aim, scores, sample_weights, penalty)
             worse = ~(reached <= objective + ROUNDING * np.abs(objective))
             if not worse.any():
                 break
@@ -116,25 +121,25 @@ def _system(
     penalty: float,
     fits: Indices,
     scores: Floats,
-    kept: dict[int, Kept] | None,
+    factors: dict[int, UpdatedCholesky] | None,
     columns: Indices,
     outputs: Indices,
     right: Floats,
 ) -> System:
-    if kept is not None:
-        system = kept.pop(int(fits[0]), None)
+    if factors is not None:
+        system = factors.pop(int(fits[0]), None)
         if system is None or not system.suits(
             problem, scores, penalty, problem.keys(columns, outputs)[0]
         ):
-            system = Kept(scores, problem.shares[fits], penalty, columns.size)
+            system = UpdatedCholesky(scores, problem.sample_weights[fits], penalty, columns.size)
         with suppress(np.linalg.LinAlgError):  # too near singular for a Cholesky factor
             system.prepare(problem, columns[0], outputs[0], right)
-            kept[int(fits[0])] = system
+            factors[int(fits[0])] = system
             return system
     ridge, ties = problem.curvature(penalty)[columns], problem.ties(columns, outputs)
     if columns.shape[1] > 1.5 * scores[0].size and ridge.any():
         return Wide(
-            problem.root(scores, problem.shares[fits], columns, outputs), ridge, ties, right
+            problem.root(scores, problem.sample_weights[fits], columns, outputs), ridge, ties, right
         )
     return Square(problem.hessian(fits, scores, columns, outputs), ridge, ties, right)
 

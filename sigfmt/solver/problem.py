@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core import Floats, Indices, Mask
 from sigfmt.solver.losses import Loss
 
 
@@ -22,7 +22,7 @@ class Problem:
     # Columns x (samples, then noise rows). Column 0 is the intercept.
     design: Floats
     # Fits x (samples, then noise rows). A noise row costs its share of half its squared score.
-    shares: Floats
+    sample_weights: Floats
     l1: Floats  # a value a column, as are the rest
     l2: Floats
     ridge: Floats
@@ -52,31 +52,37 @@ class Problem:
         )
         return flat.reshape(*weights.shape[:2], -1)
 
-    def objective(self, weights: Floats, scores: Floats, shares: Floats, penalty: float) -> Floats:
+    def objective(
+        self, weights: Floats, scores: Floats, sample_weights: Floats, penalty: float
+    ) -> Floats:
         count = self.samples
-        total = self.loss.mean(scores[..., :count], shares[:, :count])
+        total = self.loss.mean(scores[..., :count], sample_weights[:, :count])
         total += (
             penalty * np.abs(weights) @ self.l1 + weights**2 @ self.curvature(penalty) / 2
         ).sum(axis=1)
-        if count < shares.shape[1]:
-            total += np.einsum("fkn,fn->f", scores[..., count:] ** 2, shares[:, count:]) / 2
+        if count < sample_weights.shape[1]:
+            total += np.einsum("fkn,fn->f", scores[..., count:] ** 2, sample_weights[:, count:]) / 2
         return total
 
-    def slopes(self, scores: Floats, shares: Floats) -> Floats:
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
         count = self.samples
-        slopes = self.loss.slopes(scores[..., :count], shares[:, :count])
-        if count == shares.shape[1]:
+        slopes = self.loss.slopes(scores[..., :count], sample_weights[:, :count])
+        if count == sample_weights.shape[1]:
             return slopes
-        return np.concatenate([slopes, scores[..., count:] * shares[:, None, count:]], axis=2)
+        return np.concatenate(
+            [slopes, scores[..., count:] * sample_weights[:, None, count:]], axis=2
+        )
 
-    def root(self, scores: Floats, shares: Floats, columns: Indices, outputs: Indices) -> Floats:
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Indices, outputs: Indices
+    ) -> Floats:
         """See `Loss.root`. `columns` and `outputs` are fits x weights."""
         count = self.samples
         taken = self.design[columns, :count]
-        root = self.loss.root(scores[..., :count], shares[:, :count], taken, outputs)
-        if count == shares.shape[1]:
+        root = self.loss.root(scores[..., :count], sample_weights[:, :count], taken, outputs)
+        if count == sample_weights.shape[1]:
             return root
-        noise = self.design[columns, count:] * np.sqrt(shares[:, None, count:])
+        noise = self.design[columns, count:] * np.sqrt(sample_weights[:, None, count:])
         by_output = (noise * (outputs == output)[..., None] for output in range(self.loss.outputs))
         return np.concatenate([root, *by_output], axis=2)
 
@@ -87,7 +93,7 @@ class Problem:
             return self._constant_hessians.take(
                 (fits[:, None] * count + columns)[..., None] * count + columns[:, None]
             )
-        root = self.root(scores, self.shares[fits], columns, outputs)
+        root = self.root(scores, self.sample_weights[fits], columns, outputs)
         return root @ root.transpose(0, 2, 1)
 
     @property
@@ -98,7 +104,7 @@ class Problem:
     @cached_property
     def _constant_hessians(self) -> Floats:
         return np.array(
-            [root @ root.T for root in (self.design * np.sqrt(own) for own in self.shares)]
+            [root @ root.T for root in (self.design * np.sqrt(own) for own in self.sample_weights)]
         )
 
     def ties(self, columns: Indices, outputs: Indices) -> Floats:
@@ -110,10 +116,12 @@ class Problem:
         """Numbers for weights that stay the same from one set of candidates to the next."""
         return self.columns[columns] * self.loss.outputs + outputs
 
-    def pull(self, slopes: Floats, weights: Floats, penalty: float) -> tuple[Floats, Floats]:
-        """How hard each weight is pulled, net of the constraint; and that one's multipliers.
+    def reduced_descent(
+        self, slopes: Floats, weights: Floats, penalty: float
+    ) -> tuple[Floats, Floats]:
+        """Minus the gradient, net of the constraint; and that one's multipliers.
 
-        At the optimum the pull is `penalty * l1 * sign` on a weight that is not zero, and at most
+        At the optimum this is `penalty * l1 * sign` on a weight that is not zero, and at most
         `penalty * l1` in size on one that is.
         """
         gradient = (slopes.reshape(-1, slopes.shape[2]) @ self.design.T).reshape(weights.shape)

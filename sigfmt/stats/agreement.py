@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from scorer.core.arrays import Mask
+from scorer.core import Mask
 
 
 @dataclass(frozen=True)

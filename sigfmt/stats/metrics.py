@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from sigfmt.learning.survival import concordance
+from scorer.core import Floats, Indices, Mask
 from sigfmt.stats.target import Target
 
 
@@ -12,6 +11,17 @@ def auc(scores: Floats, positive: Mask) -> float:
     negatives = np.sort(scores[~positive])
     below = sum(negatives.searchsorted(scores[positive], side) for side in ("left", "right"))
     return float(np.mean(below) / 2 / len(negatives))
+
+
+def concordance(scores: Floats, target: Floats) -> float:
+    """Harrell's C: how often, of two patients, the one with the earlier event scores higher."""
+    times, events = target[:, 0], target[:, 1] > 0
+    agreeing = pairs = 0.0
+    for time, score in zip(times[events], scores[events], strict=True):
+        later = scores[(times > time) | ((times == time) & ~events)]
+        agreeing += (later < score).sum() + (later == score).sum() / 2
+        pairs += len(later)
+    return agreeing / pairs if pairs else 0.5
 
 
 def predicted_classes(scores: Floats) -> Indices:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core import Floats, Indices, Mask
 
 # A slope must beat the offset alone by this many standard errors of leave-one-out, and this share.
 SLOPE_EVIDENCE = 2.0
@@ -35,16 +35,17 @@ def to_scores(raw: Floats, reference: Floats) -> Line:
     """Least squares against the scores that the samples should get."""
 
     def fit(masks: Mask, sloped: bool) -> tuple[Floats, Floats]:
-        shares = masks / masks.sum(axis=1, keepdims=True)
+        sample_weights = masks / masks.sum(axis=1, keepdims=True)
         x, y = raw - raw.mean(axis=0), reference - reference.mean(axis=0)
         slopes = np.ones(len(masks))
         if sloped:
             covariance, variance = (
-                shares @ (x * other).sum(axis=1) - ((shares @ x) * (shares @ other)).sum(axis=1)
+                sample_weights @ (x * other).sum(axis=1)
+                - ((sample_weights @ x) * (sample_weights @ other)).sum(axis=1)
                 for other in (y, x)
             )
             slopes = covariance / np.maximum(variance, 1e-300)
-        return shares @ reference - slopes[:, None] * (shares @ raw), slopes
+        return sample_weights @ reference - slopes[:, None] * (sample_weights @ raw), slopes
 
     return _choose(raw, fit, lambda scores: ((scores - reference) ** 2).sum(axis=1))
 
@@ -58,7 +59,7 @@ def to_classes(raw: Floats, classes: Indices, priors: Floats, known: Floats | fl
     def logits(scores: Floats) -> Floats:
         return np.concatenate([0 * scores, scores], axis=-1) if raw.shape[1] == 1 else scores
 
-    def log_chances(logits: Floats) -> Floats:
+    def log_probabilities(logits: Floats) -> Floats:
         logs: Floats = logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
         return logs
 
@@ -68,21 +69,26 @@ def to_classes(raw: Floats, classes: Indices, priors: Floats, known: Floats | fl
     design[..., :-1], design[..., -1] = logits(np.eye(raw.shape[1])).T, logits(raw - centre)
 
     def fit(masks: Mask, sloped: bool) -> tuple[Floats, Floats]:
-        shares = masks * ((priors / (masks @ members)) @ members.T)
+        sample_weights = masks * ((priors / (masks @ members)) @ members.T)
         free = np.append(np.ones(raw.shape[1]), sloped)
         parameters = np.tile(1 - free, (len(masks), 1))
 
         def loss(trial: Floats) -> Floats:
             total: Floats = -np.einsum(
-                "fn,nk,fnk->f", shares, wanted, log_chances(np.inner(trial, design) + fixed)
+                "fn,nk,fnk->f",
+                sample_weights,
+                wanted,
+                log_probabilities(np.inner(trial, design) + fixed),
             )
             return total
 
         for _ in range(100):
-            chances = np.exp(log_chances(np.inner(parameters, design) + fixed))
-            centred = (design - np.einsum("fnk,nkp->fnp", chances, design)[:, :, None]) * free
-            gradient = -np.einsum("fn,nk,fnkp->fp", shares, wanted, centred)
-            hessian = np.einsum("fnk,fnkp,fnkq->fpq", shares[..., None] * chances, centred, centred)
+            probabilities = np.exp(log_probabilities(np.inner(parameters, design) + fixed))
+            centred = (design - np.einsum("fnk,nkp->fnp", probabilities, design)[:, :, None]) * free
+            gradient = -np.einsum("fn,nk,fnkp->fp", sample_weights, wanted, centred)
+            hessian = np.einsum(
+                "fnk,fnkp,fnkq->fpq", sample_weights[..., None] * probabilities, centred, centred
+            )
             step = np.linalg.solve(hessian + 1e-9 * np.eye(len(free)), -gradient[..., None])[..., 0]
             if np.abs(gradient).max() < 1e-10:
                 break
@@ -96,7 +102,7 @@ def to_classes(raw: Floats, classes: Indices, priors: Floats, known: Floats | fl
     return _choose(
         raw,
         fit,
-        lambda scores: -weights * (wanted * log_chances(logits(scores) + fixed)).sum(axis=1),
+        lambda scores: -weights * (wanted * log_probabilities(logits(scores) + fixed)).sum(axis=1),
     )
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.errors import InputError, some
-from scorer.core.steps.groups import median
-from sigfmt.preprocessing.fitters.probe_summary import probe_effects
+from scorer.core import Floats, Indices, InputError, Mask, median, some
+from sigfmt.stats.correlation import row_products, unit_rows
+from sigfmt.stats.polish import column_effects
 
 log = logging.getLogger(__name__)
 
 # With fewer features, a sample's best match is too much a matter of chance.
 MIN_MATCHING_FEATURES = 30
-MAX_MISMATCHED_SHARE = 0.3
-MISMATCH_MARGIN = 0.05
+# Chosen, not measured: beyond this the tables are out of step as a whole.
+MAX_MISMATCHED = 0.3
+MISMATCH_MARGIN = 0.05  # of a correlation; chosen so that replicates are no mismatch
 
 
 @dataclass(frozen=True)
@@ -31,30 +31,13 @@ class Differences:
 
 def differences(first: Floats, second: Floats) -> Differences:
     gap = second - first
-    by_feature = probe_effects(gap[None])[0]
+    by_feature = column_effects(gap[None])[0]
     by_sample = median(gap - by_feature)
     residuals = gap - by_feature - by_sample[:, None]
     total = float(gap.var())
     return Differences(
         by_sample, by_feature, residuals, 1 - float((residuals**2).mean()) / total if total else 1.0
     )
-
-
-def unit_rows(values: Floats) -> Floats:
-    """Centred and scaled, so that the product of two rows is their correlation."""
-    centred: Floats = values - values.mean(axis=-1, keepdims=True)
-    centred /= np.maximum(np.sqrt(_dots(centred, centred)), 1e-12)[..., None]
-    return centred
-
-
-def correlation(first: Floats, second: Floats) -> Floats:
-    """Along the last axis; 0 where either side is constant."""
-    return _dots(unit_rows(first), unit_rows(second))
-
-
-def _dots(left: Floats, right: Floats) -> Floats:
-    products: Floats = np.einsum("...i,...i->...", left, right)
-    return products
 
 
 @dataclass(frozen=True)
@@ -71,7 +54,7 @@ def best_matches(first: Floats, second: Floats) -> Matches:
     left, right = (unit_rows(table - table.mean(axis=0)) for table in (first, second))
     blocks = np.array_split(left, 1 + len(left) // 1000)
     partners = np.concatenate([(block @ right.T).argmax(axis=1) for block in blocks])
-    own, best = _dots(left, right), _dots(left, right[partners])
+    own, best = row_products(left, right), row_products(left, right[partners])
     # Replicates and very similar patients match each other about as well as themselves.
     mismatched = (best > own + MISMATCH_MARGIN) & (first.shape[1] >= MIN_MATCHING_FEATURES)
     return Matches(own, best, partners, mismatched)
@@ -84,7 +67,7 @@ def sound_pairs(first: Floats, second: Floats, names: Sequence[str]) -> Mask:
         f"{names[at]} (matches {names[int(matches.partners[at])]})"
         for at in np.flatnonzero(matches.mismatched).tolist()
     ]
-    if len(odd) > MAX_MISMATCHED_SHARE * len(names):
+    if len(odd) > MAX_MISMATCHED * len(names):
         raise InputError(
             "mismatched_pairs",
             f"{len(odd)} of {len(names)} pairs match another sample better than their namesake: "

@@ -3,47 +3,49 @@
 import logging
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.covariates import contribution
-from scorer.core.errors import InputError, UsageError, blame, some
-from scorer.core.samples import Reason, Samples
-from scorer.readers import read_blocks
-from scorer.results import ERROR
-from scorer.session import request_for
-from scorer.signature import Signature
-from sigfmt.data.joining import MIN_SAMPLES
-from sigfmt.data.options import DataOptions, files_or_samples, sample_ids
+from scorer import Signature
+from scorer.core import (
+    Floats,
+    Indices,
+    InputError,
+    Mask,
+    Message,
+    Reason,
+    Samples,
+    Scale,
+    UsageError,
+    blame,
+    joint_effect,
+    scale_named,
+    some,
+)
+from scorer.readers import Data, Request, blocks_of, read_samples
+from sigfmt.data.joining import Wanted
+from sigfmt.data.labels import Labels
+from sigfmt.data.targets import class_positions, is_finite_number, survival
+from sigfmt.stats.correlation import correlation
 from sigfmt.stats.metrics import metrics
-from sigfmt.stats.target import Target, class_positions, is_finite_number, survival
+from sigfmt.stats.target import MIN_GROUP_SIZE, Target
 from sigfmt.transfer import offsets
 from sigfmt.transfer.offsets import Line
-from sigfmt.transfer.pairs import correlation, sound_pairs
+from sigfmt.transfer.pairs import sound_pairs
 
 log = logging.getLogger(__name__)
 
+# These limits are chosen, to refuse what is plainly broken and no more.
 # Scores disagree if they correlate less than this, unless they also differ little.
 MIN_CORRELATION = 0.6
 SMALL_DIFFERENCE = 0.6  # of the standard deviation of the parent's scores
-MIN_CLASS_SIZE = 2
+MIN_CLASS_SIZE = 2  # so that leaving one out leaves every class
 MIN_CASE_MIX = 20
-
-
-@dataclass(frozen=True)
-class Shared:
-    """The features of both platforms, by their positions among each one's outputs."""
-
-    old: Indices
-    new: Indices
-
-    def of(self, values: Floats) -> tuple[Indices, Floats]:
-        return self.old, values[:, self.new]
+MIN_CONCORDANCE = 0.55
+MIN_AUC = 0.6
+MIN_GAIN_OVER_CHANCE = 1.2  # of the balanced accuracy, with several classes
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Fit:
 
 class Reference(ABC):
     basis: str
-    ids: Collection[str]  # of the samples that it knows
+    wanted: Wanted | None = None  # the samples that it knows, unless it serves any
 
     def __init__(self, parent: Signature) -> None:
         self.parent = parent
@@ -65,7 +67,7 @@ class Reference(ABC):
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
         """From the samples' weighted sums on the new platform, and their shared features there."""
 
-    def normalised(self, ids: Sequence[str]) -> Floats | None:
+    def outputs(self, ids: Sequence[str]) -> Floats | None:
         """The samples after the parent's steps, if they were measured on its platform."""
         return None
 
@@ -81,9 +83,14 @@ class Reference(ABC):
         if agreement < MIN_CORRELATION and difference > SMALL_DIFFERENCE * spread:
             raise InputError(
                 "scores_disagree",
-                f"the new platform's scores correlate {agreement:.2f} with the {self.basis}, and "
-                f"the limit is {MIN_CORRELATION}; no offset can mend that. Check the pairing and "
-                "the scale, or train with --paired",
+                Message(
+                    "the new platform's scores correlate {r:.2f} with the {basis}, and the limit "
+                    "is {limit}; no offset can mend that. Check the pairing and the scale, or "
+                    "train with {paired}",
+                    r=agreement,
+                    basis=self.basis,
+                    limit=MIN_CORRELATION,
+                ),
             )
         line = offsets.to_scores(raw, wanted)
         assert line.held_out is not None
@@ -102,70 +109,66 @@ class Reference(ABC):
 class Bridge(Reference):
     basis = "bridge samples"
 
-    def __init__(self, parent: Signature, data: Any, scale: str | None) -> None:
+    def __init__(self, parent: Signature, data: Data, scale: str | None) -> None:
         super().__init__(parent)
-        self.scores: dict[str, tuple[float, ...]] = {}
+        self.scores: dict[str, Floats] = {}
         self.values: dict[str, Floats] = {}
-        self.doubts: Counter[str | None] = Counter()
-        given = files_or_samples(data, {})
-        for source in [given] if isinstance(given, Samples) else given:
-            with blame("the bridge" if isinstance(source, Samples) else source):
-                request = request_for(parent.pipeline, scale)
-                blocks = (
-                    source.blocks(len(request.features))
-                    if isinstance(source, Samples)
-                    else read_blocks(source, request)
-                )
-                for block in blocks:
-                    self._add(block, scale)
-        codes = [code for code in self.doubts if code]
-        if 2 * self.doubts["foreign_profile"] > len(self.scores) or not self.scores:
-            raise InputError(
-                "foreign_bridge",
-                f"the parent refuses most of the bridge ({some(codes)}); "
-                "--bridge takes the data from the parent's own platform, and DATA the new one's",
+        self.codes: Counter[str | None] = Counter()
+        request = Request.for_input(parent.pipeline.input, scale_named(scale))
+        for part in [data] if isinstance(data, Samples) else data:
+            with blame("the bridge" if isinstance(part, Samples) else part):
+                samples = part if isinstance(part, Samples) else read_samples(part, request)
+                self._add(samples, scale_named(scale))
+        if 2 * self.codes["foreign_profile"] > len(self.scores) or not self.scores:
+            detail = Message(
+                "the parent refuses most of the bridge ({codes}); {bridge} takes the samples as "
+                "the parent's own platform measured them, and the data is the new one's",
+                codes=some([code for code in self.codes if code]),
             )
-        self.ids = self.scores.keys()
+            raise InputError("foreign_bridge", detail)
+        self.wanted = Wanted.all_of(self.scores)
 
-    def _add(self, samples: Samples, scale: str | None) -> None:
+    def _add(self, samples: Samples, scale: Scale | None) -> None:
         pipeline = self.parent.pipeline
-        scored = pipeline.run(pipeline.line_up(samples, scale), samples, vouched=True)
-        for row, outputs in zip(*scored, strict=True):
-            if row.status == ERROR:
-                detail = str(row.detail).removeprefix(f"{samples.file}: ")
-                raise InputError(str(row.code), f"sample {row.sample}: {detail}")
-            if row.sample in self.scores:
-                raise InputError("duplicate_sample", f"several samples are {row.sample}; keep one")
-            self.doubts[row.code] += 1
-            # An unusual patient still shows how the platforms differ. A failed assay does not.
-            if row.code in (None, "foreign_profile", "wild_feature"):
-                self.scores[row.sample], self.values[row.sample] = row.scores, outputs
-            else:
-                log.info("Left out the bridge sample %s. %s.", row.sample, row.reason)
+        match = pipeline.input.match(samples, pipeline.required)
+        for block in blocks_of(samples, len(pipeline.input)):
+            inputs = pipeline.line_up(block, match, scale)
+            trace = pipeline.run(block, inputs, platform_asserted=True)
+            trace.require_no_error()
+            for row, name in enumerate(block.names):
+                if name in self.scores:
+                    raise InputError("duplicate_sample", f"several samples are {name}; keep one")
+                reason = trace.reasons.get(row)
+                self.codes[code := reason.code if reason else None] += 1
+                # An unusual patient still shows how the platforms differ. A failed assay does not.
+                if code in (None, "foreign_profile", "wild_feature"):
+                    self.scores[name], self.values[name] = trace.scores[row], trace.outputs[row]
+                else:
+                    log.info("Left out the bridge sample %s. %s.", name, reason)
 
-    def normalised(self, ids: Sequence[str]) -> Floats:
+    def outputs(self, ids: Sequence[str]) -> Floats:
         return np.array([self.values[name] for name in ids])
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        require_samples(len(ids), MIN_SAMPLES, self.basis)
-        old, new = self.normalised(ids)[:, shared[0]], shared[1]
+        require_samples(len(ids), MIN_GROUP_SIZE, self.basis)
+        old, new = self.outputs(ids)[:, shared[0]], shared[1]
         complete = np.all(np.isfinite(old), axis=0)
         sound = sound_pairs(old[:, complete], new[:, complete], ids)
         wanted = np.array([self.scores[name] for name in ids])
         return replace(self._to_scores(raw[sound], wanted[sound]), sound=sound)
 
 
-class Labels(Reference):
+class Labelled(Reference):
     basis = "labels"
 
-    def __init__(self, parent: Signature, facts: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(self, parent: Signature, labels: Labels) -> None:
         super().__init__(parent)
-        self.facts, self.ids = facts, facts.keys()
+        self.labels, self.wanted = labels, labels.wanted
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        labels, model = [self.facts[name]["target"] for name in ids], self.parent.pipeline.model
-        known = np.array([self._clinical(name) for name in ids])
-        if model.link == "log_hazard" or "event" in self.facts[ids[0]]:
+        labels, model = self.labels.targets(ids), self.parent.pipeline.model
+        known = np.array([self._covariate_effect(name) for name in ids])
+        if model.link == "log_hazard" or "event" in self.labels.facts:
             return self._to_survival(raw, known, ids)
         positions = class_positions(labels, model.classes)
         if min(positions) >= 0:
@@ -185,34 +188,30 @@ class Labels(Reference):
             )
         return self._to_scores(raw, np.array(labels, float)[:, None], known)
 
-    def _clinical(self, name: str) -> Floats:
-        covariates = self.parent.pipeline.model.covariates
-        added = contribution(
-            covariates, {one.name: self.facts[name][f"covariate {one.name}"] for one in covariates}
-        )
-        if isinstance(added, Reason):
-            raise InputError(added.code, f"sample {name}: {added.detail}")
-        return added
+    def _covariate_effect(self, name: str) -> Floats:
+        values = {heading: cells[name] for heading, cells in self.labels.covariates.items()}
+        effect = joint_effect(self.parent.pipeline.model.covariates, values)
+        if isinstance(effect, Reason):
+            raise InputError(effect.code, f"sample {name}: {effect.detail}")
+        return effect
 
     def _to_survival(self, raw: Floats, known: Floats, ids: Sequence[str]) -> Fit:
-        model = self.parent.pipeline.model
-        if not model.times or "event" not in self.facts[ids[0]]:
-            raise UsageError(
-                "no_event",
-                "survival labels need --event, and a Cox signature with a baseline",
-            )
-        truth = survival(
-            *([self.facts[name][fact] for name in ids] for fact in ("target", "event"))
-        )
+        model, happened = self.parent.pipeline.model, self.labels.of(ids, "event")
+        if not model.times or happened is None:
+            detail = Message("survival labels need {event}, and a Cox signature with a baseline")
+            raise UsageError("no_event", detail)
+        truth = survival(self.labels.targets(ids), happened)
         # Follow-up counts only as far as the parent's baseline goes.
         hazards = -np.log(np.maximum([1, *model.baseline], 1e-12))
         expected = np.interp(truth.values[:, 0], [0, *model.times], hazards) * np.exp(known[:, 0])
         events = truth.values[:, 1] * (truth.values[:, 0] <= model.times[-1])
-        require_samples(int(events.sum()), MIN_SAMPLES, f"events by the time {model.times[-1]:g}")
+        require_samples(
+            int(events.sum()), MIN_GROUP_SIZE, f"events by the time {model.times[-1]:g}"
+        )
         line = offsets.to_events(raw, expected, events)
         # Leaving one out biases a ranking against itself, and no fitted number enters this one.
         figures = metrics(line.slope * raw + known, truth)
-        if figures["concordance"] < 0.55:
+        if figures["concordance"] < MIN_CONCORDANCE:
             raise InputError(
                 "scores_disagree",
                 "the new scores do not rank survival; check the labels and the scale",
@@ -226,13 +225,14 @@ class Labels(Reference):
                 f"the labels need {MIN_CLASS_SIZE} samples of every class, unlike {some(rare)}; "
                 "add some",
             )
-        # The parent's class shares set its cut-off, so they set the child's too.
-        shares = (self.parent.manifest["training"] or {}).get("class_shares", {})
-        priors = np.array([shares.get(name) or 1 / len(truth.classes) for name in truth.classes])
+        # The parent's class mix sets its cut-off, so it sets the child's too.
+        fractions = (self.parent.manifest["training"] or {}).get("class_shares", {})
+        priors = np.array([fractions.get(name) or 1 / len(truth.classes) for name in truth.classes])
         line = offsets.to_classes(raw, truth.values.astype(np.intp), priors / priors.sum(), known)
         assert line.held_out is not None
         figures = metrics(line.held_out + known, truth)
-        if figures.get("auc", 1) < 0.6 or figures.get("balanced_accuracy", 1) < 1.2 / len(priors):
+        gain = figures.get("balanced_accuracy", 1) * len(priors)
+        if figures.get("auc", 1) < MIN_AUC or gain < MIN_GAIN_OVER_CHANCE:
             raise InputError(
                 "scores_disagree",
                 "on the new platform the scores do not tell the classes apart, and no offset can "
@@ -244,14 +244,14 @@ class Labels(Reference):
 class CaseMix(Reference):
     basis = "case mix"
 
-    def __init__(self, parent: Signature, data: Samples | list[Path], options: DataOptions) -> None:
+    def __init__(self, parent: Signature) -> None:
         super().__init__(parent)
         if parent.pipeline.fingerprint is None:
             raise UsageError(
-                "no_reference", "the parent knows nothing of its cohort; use --bridge or --labels"
+                "no_reference",
+                Message("the parent knows nothing of its cohort; use {bridge} or {labels}"),
             )
         self.means = np.array(parent.pipeline.fingerprint.score_means)
-        self.ids = sample_ids(data, parent.pipeline.features, options)
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
         require_samples(len(ids), MIN_CASE_MIX, "samples to stand for a case mix")

@@ -144,7 +144,7 @@ def test_every_public_name_is_documented(package):
 
 def test_ids_that_are_no_texts_leave_no_trace_on_the_next_call():
     ids, expected = list(NEW.columns), trained().score(NEW)
-    trained().score(NEW.to_numpy(), features=[*ids[:-1], pd.NA]).chances.clear()
+    trained().score(NEW.to_numpy(), features=[*ids[:-1], pd.NA]).probability_columns.clear()
     assert trained().score(NEW) == expected
     assert expected[0].probabilities
 

@@ -69,7 +69,7 @@ def test_a_slope_is_added_only_where_scores_are_compressed():
     assert child(NEW[:60], bridge=OLD).manifest["model"]["slope"] == 1
     made = child(NEW[:60] / 2, bridge=OLD)
     assert made.manifest["model"]["slope"] == pytest.approx(2, rel=0.05)
-    assert np.array_equal(made.weights, trained().weights)
+    assert np.array_equal(made.weights, made.slope * trained().weights)
 
 
 def test_a_targeted_panel_of_counts_under_other_names(tmp_path):
@@ -134,8 +134,8 @@ def test_offsets_from_classes_meet_the_weighted_score_equations(classes):
         oracle.fit(np.vstack([raw, raw]) - 9, [*truth, *(1 - truth)], shares)
         assert scores[:, 0] == pytest.approx(oracle.decision_function(raw - 9), abs=1e-6)
         scores = scores * [0, 1]
-    chances = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
-    by_class = [chances[truth == k].mean(axis=0) for k in range(classes)]
+    probabilities = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+    by_class = [probabilities[truth == k].mean(axis=0) for k in range(classes)]
     assert np.mean(by_class, axis=0) == pytest.approx(np.full(classes, 1 / classes), abs=1e-8)
     assert line.slope > 3
 

@@ -74,11 +74,18 @@ def test_exported_weights_and_reference_data_give_the_signature_back(tmp_path):
         made_up("counts")[0],
         run("inspect", tmp_path / "a.h5", "--format", "tsv").stdout,
     )
-    again = imported(tmp_path, exported, scale="counts", classes=["ill", "well"], reference=counts)
+    again = imported(
+        tmp_path,
+        exported,
+        scale="counts",
+        classes=["ill", "well"],
+        reference=counts,
+        normalize="total",
+    )
     before, after = trained("counts").score(counts), again.score(counts)
     assert after.score == pytest.approx(before.score, abs=1e-12)
     assert list(after.call) == list(before.call)
-    with pytest.raises(scorer.UsageError, match="--reference"):
+    with pytest.raises(scorer.UsageError, match="reference="):
         imported(tmp_path, exported, normalize="quantile")
 
 

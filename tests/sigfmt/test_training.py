@@ -7,11 +7,12 @@ from scipy.stats import mannwhitneyu
 
 import scorer
 import sigfmt
+from sigfmt.data.targets import interpret
 from sigfmt.learning.crossvalidation import Tuning, select
 from sigfmt.learning.folds import stratified_folds
 from sigfmt.learning.learners import LEARNERS
 from sigfmt.stats.metrics import auc
-from sigfmt.stats.target import Target, interpret
+from sigfmt.stats.target import Target
 from tests.helpers import made_up, read_sheet, save, shared, trained
 
 
@@ -126,7 +127,7 @@ def test_what_labels_mean(labels, classes):
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        (["1", "2", "3"] * 5, "--family"),
+        (["1", "2", "3"] * 5, "family="),
         (["ill", "well"] * 5 + ["wel"], "'wel' \\(1\\)"),
         (["ill"] * 10, "every label"),
         ([*map(str, range(20)), ">90"], ">90"),

@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
 from scorer.core.arrays import Floats
 from scorer.core.steps.groups import GroupStep
+from scorer.core.store import ArrayStore, Json
 
 
 @dataclass(frozen=True)

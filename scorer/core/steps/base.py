@@ -6,10 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
 from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.samples import Reason
+from scorer.core.errors import Reason
+from scorer.core.store import ArrayStore, Json
 
 
 class Step(ABC):

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore, require
-from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.arrays import Indices, Mask
 from scorer.core.steps.base import Step
+from scorer.core.store import ArrayStore, Json, require
 
 
 def read_sizes(name: str, store: ArrayStore, members: int) -> Indices:
@@ -34,16 +33,6 @@ def places_of(sizes: Indices, groups: Indices) -> Indices:
 
 def any_in_groups(marked: Mask, sizes: Indices) -> Mask:
     return np.logical_or.reduceat(marked, sizes.cumsum() - sizes)
-
-
-def median(values: Floats) -> Floats:
-    """Along the last axis. For short rows a sort is several times faster than `np.median`."""
-    ordered = np.array(values, order="C")
-    ordered.sort(axis=-1)
-    count = ordered.shape[-1]
-    middle: Floats = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
-    middle[np.isnan(ordered[..., -1])] = np.nan
-    return middle
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
 from scorer.core.arrays import Floats, Indices
-from scorer.core.samples import Reason
+from scorer.core.errors import Reason
 from scorer.core.steps.base import WholeSampleStep
+from scorer.core.store import ArrayStore, Json
 
 
 @dataclass(frozen=True)

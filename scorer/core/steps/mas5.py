@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
-from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.arrays import Floats, Indices, Mask, median
 from scorer.core.steps.base import WholeSampleStep
-from scorer.core.steps.groups import any_in_groups, by_size, median, read_sizes
+from scorer.core.steps.groups import any_in_groups, by_size, read_sizes
+from scorer.core.store import ArrayStore, Json
 
+# Affymetrix's defaults, as R's affy has them.
 ZONES = 4  # along each side
 TAIL = 0.02  # of a zone, for its background; and of each end, for the trimmed mean
 SMOOTHING = 100

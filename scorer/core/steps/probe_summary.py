@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
-from scorer.core.arrays import Floats, Indices
-from scorer.core.steps.groups import GroupStep, median, places_of
+from scorer.core.arrays import Floats, Indices, median
+from scorer.core.steps.groups import GroupStep, places_of
+from scorer.core.store import ArrayStore, Json
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore, require
 from scorer.core.arrays import Floats
 from scorer.core.steps.base import WholeSampleStep
 from scorer.core.steps.ranks import twice_ranks
+from scorer.core.store import ArrayStore, Json, require
 
 
 @dataclass(frozen=True)

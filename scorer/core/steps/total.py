@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
 from scorer.core.arrays import Floats
 from scorer.core.steps.base import WholeSampleStep
+from scorer.core.store import ArrayStore, Json
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from scorer.container.manifest import Json
-from scorer.container.store import ArrayStore
 from scorer.core.arrays import Floats, Indices
-from scorer.core.samples import Reason
+from scorer.core.errors import Reason
 from scorer.core.steps import vsn_likelihood as vsn
 from scorer.core.steps.base import WholeSampleStep
+from scorer.core.store import ArrayStore, Json
 
-TOLERANCE = 1e-20
+TOLERANCE = 1e-20  # the spec's: tight enough that any two scorers agree to 1e-8
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,17 @@ class Vsn(WholeSampleStep):
         # Equal values are transformed alike, so the likelihood needs only sums over each.
         levels, level_of = np.unique(values, return_inverse=True)
         parameters = np.array([[0], [np.log(self.typical_size / np.abs(values).mean())]])
-        kept = np.ones(len(values), bool)
+        inliers = np.ones(len(values), bool)
         for _ in range(vsn.ROUNDS):
-            counts = np.bincount(level_of, kept).astype(float)
-            means = np.bincount(level_of, self.means * kept) / np.maximum(counts, 1)
+            counts = np.bincount(level_of, inliers).astype(float)
+            means = np.bincount(level_of, self.means * inliers) / np.maximum(counts, 1)
             likelihood = partial(self._likelihood, levels[None, :], counts, means)
             fitted = vsn.minimise(likelihood, parameters, TOLERANCE)
             if fitted is None:
                 return None
             parameters = fitted
             residuals = vsn.transform(levels[None, :], parameters)[0][level_of] - self.means
-            kept = vsn.well_fitted(residuals * residuals, self.slices)
+            inliers = vsn.well_fitted(residuals * residuals, self.slices)
         return parameters
 
     def _likelihood(

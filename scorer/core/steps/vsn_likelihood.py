@@ -12,9 +12,10 @@ import numpy as np
 from scorer.core.arrays import Floats, Indices, Mask
 from scorer.core.steps.ranks import twice_ranks
 
+# The trimming follows the defaults of R's vsn2. The limits on the search are the spec's.
 ROUNDS = 7
 SLICES = 5
-KEPT_SHARE = 0.9
+INLIER_FRACTION = 0.9
 MAX_STEPS = 200
 MAX_HALVINGS = 40
 
@@ -35,9 +36,8 @@ def sums(
     """The pieces of the likelihood, for values that each occur `counts` times.
 
     The first two results are 6 x samples: a sum, its derivatives by c and b, and those by cc, cb
-    and bb; first for half the squared residuals, then for minus the log Jacobian.
-    The third is the slopes of the
-    transformed values, 2 x samples x values.
+    and bb; first for half the squared residuals, then for minus the log Jacobian. The third is
+    the slopes of the transformed values, 2 x samples x values.
     """
     shift, log_scale = parameters[:, :, None]
     scale = np.exp(log_scale)
@@ -46,8 +46,8 @@ def sums(
     slopes = np.empty((2, *z.shape))
     by_shift = np.sqrt(flatness, out=slopes[0])
     by_scale = np.multiply(z, by_shift, out=slopes[1])
-    counted, pulled = counts * flatness, counts * residuals
-    twice_counted, bent = counted * flatness, pulled * flatness
+    counted, weighted = counts * flatness, counts * residuals
+    twice_counted, bent = counted * flatness, weighted * flatness
 
     def dot(left: Floats, right: Floats) -> Floats:
         products: Floats = np.einsum("sv,sv->s", left, right)
@@ -60,9 +60,9 @@ def sums(
     )
     very_flat, curved = twice_counted.sum(axis=1), dot(bent, by_scale)
     squares = [
-        dot(pulled, residuals) / 2,
-        dot(pulled, by_shift),
-        dot(pulled, by_scale),
+        dot(weighted, residuals) / 2,
+        dot(weighted, by_shift),
+        dot(weighted, by_scale),
         flat - curved,
         tilted + dot(bent, by_shift),
         number - flat + curved,
@@ -125,10 +125,10 @@ def upper_slices(means: Floats) -> list[Indices]:
 
 def well_fitted(squares: Floats, slices: list[Indices]) -> Mask:
     """All rows but the tenth that fit worst in each of the slices."""
-    kept = np.ones(len(squares), bool)
+    inliers = np.ones(len(squares), bool)
     for rows in filter(len, slices):
         own = squares[rows]
         # No value lies between this one and the interpolated quantile.
-        place = int(KEPT_SHARE * (len(rows) - 1) + 1e-9)
-        kept[rows] = own <= np.partition(own, place)[place]
-    return kept
+        place = int(INLIER_FRACTION * (len(rows) - 1) + 1e-9)
+        inliers[rows] = own <= np.partition(own, place)[place]
+    return inliers

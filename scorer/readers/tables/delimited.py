@@ -103,7 +103,7 @@ def split(line: str, separator: str) -> list[str]:
 def table_lines(stream: Stream) -> Iterator[Line]:
     """The lines that hold anything, of a text file or of a workbook."""
     if stream.peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        from scorer.readers.anndata import workbook_lines
+        from scorer.readers.excel import workbook_lines
 
         lines = iter(workbook_lines(stream))
     else:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from scorer.core.scales import COUNTS, LINEAR, Scale
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -11,8 +13,8 @@ class Dialect:
     ids: str  # the heading of the feature IDs; the first of these that is there
     # By choice: the heading of the values, and their scale. Without any, every column that is
     # no annotation is a sample. A heading that ends in * is the prefix of one column a sample.
-    values: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)
-    scale: str | None = None
+    values: Mapping[str, tuple[str, Scale | None]] = field(default_factory=dict)
+    scale: Scale | None = None
     samples: str = ""  # in long form: the heading of the sample IDs
     summed: bool = False  # in long form: whether a feature's rows add up, or repeat one value
     skip: Mapping[str, str] = field(default_factory=dict)  # by heading, the cells that void a row
@@ -24,35 +26,35 @@ _NOT_RNA = "(?!endogenous|housekeeping).*"
 _PLUS = r"\+"
 
 DIALECTS = (
-    Dialect("featureCounts", "geneid chr start end strand length", "geneid", scale="counts"),
-    Dialect("HTSeq", "htseqid htseqcount", "htseqid", {"counts": ("htseqcount", "counts")}),
+    Dialect("featureCounts", "geneid chr start end strand length", "geneid", scale=COUNTS),
+    Dialect("HTSeq", "htseqid htseqcount", "htseqid", {"counts": ("htseqcount", COUNTS)}),
     Dialect(
         "STAR",
         "starid unstranded forward reverse",
         "starid",
-        {strand: (strand, "counts") for strand in ("unstranded", "forward", "reverse")},
+        {strand: (strand, COUNTS) for strand in ("unstranded", "forward", "reverse")},
     ),
     Dialect(
         "RSEM",
         "effectivelength expectedcount tpm fpkm",
         "transcriptid geneid",
         {
-            "counts": ("expectedcount", "counts"),
-            "tpm": ("tpm", "linear"),
-            "fpkm": ("fpkm", "linear"),
+            "counts": ("expectedcount", COUNTS),
+            "tpm": ("tpm", LINEAR),
+            "fpkm": ("fpkm", LINEAR),
         },
     ),
     Dialect(
         "salmon",
         "name effectivelength tpm numreads",
         "name",
-        {"counts": ("numreads", "counts"), "tpm": ("tpm", "linear")},
+        {"counts": ("numreads", COUNTS), "tpm": ("tpm", LINEAR)},
     ),
     Dialect(
         "kallisto",
         "targetid efflength estcounts tpm",
         "targetid",
-        {"counts": ("estcounts", "counts"), "tpm": ("tpm", "linear")},
+        {"counts": ("estcounts", COUNTS), "tpm": ("tpm", LINEAR)},
     ),
     # nSolver writes raw, normalised and logged counts alike, so these imply no scale.
     Dialect("nSolver", "codeclass name", "name", skip={"codeclass": _NOT_RNA}),
@@ -62,9 +64,9 @@ DIALECTS = (
         "proteinids majorityproteinids",
         "proteinids",
         {
-            "lfq": ("lfqintensity*", "linear"),
-            "intensity": ("intensity*", "linear"),
-            "ibaq": ("ibaq*", "linear"),
+            "lfq": ("lfqintensity*", LINEAR),
+            "intensity": ("intensity*", LINEAR),
+            "ibaq": ("ibaq*", LINEAR),
         },
         skip={"reverse": _PLUS, "potentialcontaminant": _PLUS, "onlyidentifiedbysite": _PLUS},
         zero_is_missing=True,
@@ -73,7 +75,7 @@ DIALECTS = (
         "DIA-NN report",
         "proteingroup precursorid",
         "proteingroup",
-        {name: (f"pg{name}", "linear") for name in ("maxlfq", "normalised", "quantity")},
+        {name: (f"pg{name}", LINEAR) for name in ("maxlfq", "normalised", "quantity")},
         samples="run filename",
         zero_is_missing=True,
     ),
@@ -81,7 +83,7 @@ DIALECTS = (
         "DIA-NN matrix",
         "proteingroup genes firstproteindescription",
         "proteingroup",
-        scale="linear",
+        scale=LINEAR,
         zero_is_missing=True,
         ragged=True,
     ),
@@ -90,7 +92,7 @@ DIALECTS = (
             "Skyline",
             f"proteinname {area}",
             "proteinname",
-            {"area": (area, "linear")},
+            {"area": (area, LINEAR)},
             samples="replicatename replicate filename",
             summed=True,
             skip={"isotopelabeltype": "(?!light$).+"},

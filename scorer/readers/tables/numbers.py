@@ -9,13 +9,13 @@ import numpy as np
 
 from scorer.core.arrays import Floats
 from scorer.core.errors import InputError
+from scorer.core.identifiers import as_number
 
 # "None" is absent on purpose: it is a real class label.
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "."})
 
 EVIDENCE_ROWS = 1000
 
-_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 _LAST_DIGITS = np.array([0x0F0F0F0F0F0F0F0F >> 8 * (8 - n) << 8 * (8 - n) for n in range(9)], "u8")
 _GAP = re.compile(r"(?<![^\t])(?:NA)?(?![^\t])")
 _HUNDREDS = re.compile(r"(?<![^\t]) *[-+]?[1-9]\d\d? *(?![^\t])")
@@ -30,8 +30,19 @@ def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
 
 
+def with_point(text: str) -> str:
+    """The one place where a decimal comma becomes a point. `NumberReader` judges if it is one."""
+    return text.replace(",", ".")
+
+
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.strip()) is not None
+    return as_number(with_point(cell)) is not None
+
+
+def to_number(cell: str) -> float:
+    """NaN if it is none."""
+    number = as_number(with_point(cell))
+    return np.nan if number is None else number
 
 
 def is_value(cell: str) -> bool:
@@ -88,7 +99,7 @@ class NumberReader:
             rows = [(number, picked(row.split("\t"), columns)) for number, row in rows]
         for number, row in rows:
             self.observe(number, row)
-        texts = [row.replace(",", ".") or "nan" for _, row in rows]
+        texts = [with_point(row) or "nan" for _, row in rows]
         if (counts := _whole_numbers(texts)) is not None:
             return counts, []
         try:
@@ -103,10 +114,7 @@ class NumberReader:
             except ValueError:
                 cells = rows[at][1].split("\t")
                 strays += [(at, to, cell) for to, cell in enumerate(cells) if not is_value(cell)]
-                numbers = [
-                    float(cell.replace(",", ".")) if is_number(cell) else np.nan for cell in cells
-                ]
-                parsed.append(np.array([numbers]))
+                parsed.append(np.array([list(map(to_number, cells))]))
         return np.vstack(parsed), strays
 
     def finish(self) -> None:

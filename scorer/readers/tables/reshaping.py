@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from scorer.core.errors import InputError, some
-from scorer.readers.request import Request, choose
+from scorer.core.scales import Scale
+from scorer.readers.request import Request
 from scorer.readers.tables.delimited import Delimited, Line, open_lines, split
 from scorer.readers.tables.dialects import ANNOTATIONS, DIALECTS, Dialect
-from scorer.readers.tables.numbers import NumberReader, is_missing, is_number
+from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, to_number
 from scorer.readers.tables.preambles import heading
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ _FAILURE = re.compile(r"\s*(#|fail|error|invalid|n\.?d\.?\s*$)", re.I)
 class Shaped:
     table: Delimited
     dialect: Dialect | None = None
-    scale: str | None = None
+    scale: Scale | None = None
     column: str | None = None  # the choice that was made, if there was one to make
 
 
@@ -67,7 +68,7 @@ def _in_dialect(table: Delimited, dialect: Dialect, name: str, request: Request)
         }
         scales = {key: dialect.values[key][1] for key, found in offered.items() if found}
         # A choice that was made for another format says nothing of one that offers none.
-        choice = choose(scales, request if len(dialect.values) > 1 else Request(), dialect.name)
+        choice = (request if len(dialect.values) > 1 else Request()).choose(scales, dialect.name)
         columns, scale = offered[choice], scales[choice]
     voids = [
         (headings.index(key), re.compile(cell, re.I))
@@ -92,7 +93,7 @@ def _in_dialect(table: Delimited, dialect: Dialect, name: str, request: Request)
             (number, "\t".join(cells[at] for at in (id_at, *columns)))
             for number, cells in records()
         )
-    chosen = choice if len(dialect.values) > 1 else None
+    chosen = choice if len(dialect.values) > 1 or request.asks_for(choice or "") else None
     return Shaped(Delimited("\t", ["id", *header], rows, table.saved_with), dialect, scale, chosen)
 
 
@@ -131,7 +132,7 @@ def _widened(
     numbers.finish()
     for (feature, sample), texts in parts.items():
         strays = [text for text in texts if not is_number(text)]
-        total = sum(sorted(float(text.replace(",", ".")) for text in texts if not strays))
+        total = sum(sorted(map(to_number, texts)))
         features[feature][1][sample] = strays[0] if strays else f"{total:.16e}"
     rows = (
         (number, "\t".join([feature, *(values.get(sample, "") for sample in samples)]))

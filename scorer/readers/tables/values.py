@@ -8,9 +8,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from scorer.core.errors import InputError
+from scorer.core.errors import ERROR, InputError, Reason
 from scorer.core.identifiers import SPREADSHEET_DATE, explain_mismatch, loose, stems
-from scorer.core.samples import Reason, Samples
+from scorer.core.samples import Samples
+from scorer.core.scales import COUNTS
 from scorer.readers.request import Request
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
@@ -33,32 +34,27 @@ _is_plain = re.compile(r"\w+", re.A).fullmatch
 _SAMPLES = re.compile("sample|patient", re.I)
 
 
-def read_table(stream: Stream, name: str, request: Request) -> tuple[Samples, Spool]:
-    """The samples, and apart their values. A lone sample that has no name gets `name`."""
+def read_table(stream: Stream, name: str, request: Request) -> Samples:
+    """A lone sample that has no name gets `name`."""
     lines, attributes = unwrapped(table_lines(stream))
     shape = shaped(lines, name, request)
-    samples, spool = _read_values(shape.table, request, shape.dialect)
+    samples = _read_values(shape.table, request, shape.dialect)
     lanes = []
     if attributes:
         from scorer.readers.rcc import collected_lanes
 
         lanes = collected_lanes(attributes, len(samples.names))
-    scale = shape.scale or ("counts" if lanes else None)
-    return replace(samples, scale=scale, column=shape.column, lanes=lanes), spool
+    scale = shape.scale or (COUNTS if lanes else None)
+    return replace(samples, scale=scale, column=shape.column, lanes=lanes)
 
 
-def _read_values(
-    table: Delimited, request: Request, dialect: Dialect | None
-) -> tuple[Samples, Spool]:
-    features = request.features
-    known = {stem for name in features or request.samples for stem in stems(name)}
+def _read_values(table: Delimited, request: Request, dialect: Dialect | None) -> Samples:
+    features = () if request.whole else request.features
+    known = {stem for name in request.features or request.samples for stem in stems(name)}
     features_in_rows = True
     if dialect is None:
-        table, in_header = _locate(table, known)
+        table, features_in_rows = _oriented(table, known, of_features=bool(request.features))
         _check_header(table.header, known)
-        features_in_rows = (
-            in_header != bool(features) if known else not _SAMPLES.match(table.header[0])
-        )
         table, numbered = _with_ids(table, known)
         features_in_rows &= not numbered
     named = [at for at, name in enumerate(table.header) if at and name.strip()]
@@ -76,7 +72,7 @@ def _read_values(
     ids: list[str] = []
     spool = Spool(features_in_rows=features_in_rows)
     faults: dict[int, Reason] = {}
-    # A sample's row is kept whole, and its wanted cells are picked as they are parsed.
+    # A sample's row stays whole, and its wanted cells are picked as they are parsed.
     late = (
         None if features_in_rows or named == columns else np.searchsorted(named, columns).tolist()
     )
@@ -84,36 +80,32 @@ def _read_values(
     for block in _blocks(row for row in rows if row[1].strip() or not features_in_rows):
         first = len(ids)
         ids += [name for _, name, _ in block]
-        if not request.values:
-            continue
         values, strays = numbers.read([(number, text) for number, _, text in block], late)
         for row, column, cell in strays:
             number, name, _ = block[row]
             sample = column if features_in_rows else first + row
             where = f"line {number} ({name:.40}), column {table.header[columns[column]]:.40}"
             detail = f"{where}: {cell!r:.40} is not a number; correct it, or write NA if missing"
-            faults.setdefault(sample, Reason("not_a_number", detail))
+            faults.setdefault(sample, Reason("not_a_number", detail, ERROR))
         if dialect and dialect.zero_is_missing:
             values[values == 0] = np.nan
         spool.add(values)
-    if request.values:
-        numbers.finish()
+    numbers.finish()
 
     if not ids:
         found = [*opening_ids[:2], *table.header[1:2], *opening_ids[2:], *table.header[2:20]]
         mismatch = explain_mismatch(list(features), found)
         raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
     headings = [table.header[at] for at in columns]
-    elsewhere = np.empty((0, 0))
     if features_in_rows:
-        return Samples(headings, [name.strip() for name in ids], elsewhere, faults), spool
+        return Samples(headings, [name.strip() for name in ids], spool, faults=faults)
     if not all(map(str.strip, ids)):
         raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
-    return Samples(ids, [name.strip() for name in headings], elsewhere, faults), spool
+    return Samples(ids, [name.strip() for name in headings], spool, faults=faults)
 
 
 def _is_wanted(name: str, known: set[str]) -> bool:
-    """A date is kept too, so that its damage can be named."""
+    """A date is read too, so that its damage can be named."""
     if _is_plain(name):  # as most are: its own stem, and no date
         return name.lower() in known
     return (
@@ -145,11 +137,11 @@ def _is_summary(name: str) -> bool:
     return summary
 
 
-def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
-    """Whether the known IDs stand in the header, as against the first column."""
-    in_header = _hits(table.header[1:], known)
-    if not in_header:
-        return table, False
+def _oriented(table: Delimited, known: set[str], *, of_features: bool) -> tuple[Delimited, bool]:
+    """Whether the features are in rows: by where the known IDs stand, or else by the corner."""
+    in_header, by_corner = _hits(table.header[1:], known), not _SAMPLES.match(table.header[0])
+    if not known or not (in_header or (of_features and not by_corner)):
+        return table, of_features if known else by_corner
     # Numbered samples can look like Entrez IDs, so the first column gets its say.
     ahead, size = [], 0
     for line in table.rows:
@@ -157,13 +149,14 @@ def _locate(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
         if (size := size + len(line[1])) > LOOK_AHEAD_CHARACTERS:
             break
     in_column = _hits((_cut(text, table.separator)[0] for _, text in ahead), known)
-    if max(in_header, in_column) <= 2 * min(in_header, in_column):
+    if in_header and max(in_header, in_column) <= 2 * min(in_header, in_column):
         raise InputError(
             "ambiguous_orientation",
             f"{in_header} known IDs are in the header and {in_column} in the first column, so "
             "samples cannot be told from features; give the samples IDs of their own",
         )
-    return replace(table, rows=chain(ahead, table.rows)), in_header > in_column
+    table = replace(table, rows=chain(ahead, table.rows))
+    return table, (in_column > in_header) == of_features
 
 
 def _hits(names: Iterable[str], known: set[str]) -> int:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scorer.core.errors import InputError, UsageError, blame
-from scorer.readers.streams import open_bytes
+from scorer.core import InputError, Message, UsageError, blame
+from scorer.readers import open_bytes
 from sigfmt.data.layouts.cdf import read_binary_cdf, read_text_cdf
 from sigfmt.data.layouts.layout import Layout
 from sigfmt.data.layouts.pgf import read_pgf
@@ -27,7 +27,7 @@ def read_layout(paths: Sequence[Path]) -> Layout:
     if len(paths) > 1 or kinds.keys() & {"pgf", "clf"}:
         raise UsageError(
             "wrong_layout",
-            "give one layout, or a PGF and its CLF with --layout each",
+            Message("for {layout}, give one file, or a PGF and its CLF"),
             str(paths[0]),
         )
     ((kind, path),) = kinds.items()

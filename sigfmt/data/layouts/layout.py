@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core.arrays import Indices
-from scorer.core.errors import InputError, some
-from scorer.core.samples import Chip
+from scorer.core import Chip, Indices, InputError, some
 
 
 @dataclass(frozen=True)
@@ -57,3 +55,15 @@ class ProbeSets:
     sizes: Indices
     matches: Indices
     mismatches: Indices | None
+
+    def cells(self, *, paired: bool) -> Indices:
+        """Those that a protocol takes, in rising order, which reads and packs best."""
+        if not paired:
+            return np.sort(self.matches)  # a cell that serves several sets is taken once for each
+        if self.mismatches is None:
+            raise InputError(
+                "no_mismatches",
+                "MAS5 needs a mismatch probe for each perfect match, and this layout lacks them; "
+                "use rma or vsn-rma",
+            )
+        return np.union1d(self.matches, self.mismatches)

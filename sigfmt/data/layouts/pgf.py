@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 
-from scorer.core.arrays import Indices
-from scorer.core.errors import InputError
-from scorer.readers.binary import damaged
+from scorer.core import Indices, InputError
+from scorer.readers import damaged
 from sigfmt.data.layouts.layout import Layout
 
 

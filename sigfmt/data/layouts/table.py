@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 
-from scorer.core.errors import InputError, some
-from scorer.readers.streams import Stream
-from scorer.readers.tables.delimited import open_table
+from scorer.core import InputError, some
+from scorer.readers import Stream, open_table
 from sigfmt.data.layouts.layout import Layout
 
 _PROBE_SET = re.compile(r"(probe.?set|transcript.?cluster).?(id|name)?")

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import UsageError, some
+from scorer.core import Floats, Indices, Message, UsageError, some
 from sigfmt.learning.learners.base import Learner
 from sigfmt.learning.learners.filtered_ols import filtered_ols_candidates
 from sigfmt.learning.learners.pam import pam_candidates
@@ -41,6 +40,12 @@ def learner_for(method: str, target: Target) -> Learner:
             else f"the {target.family} family"
         )
         raise UsageError(
-            "wrong_method", f"{method} cannot learn {what}; use --method {' or '.join(able)}"
+            "wrong_method",
+            Message(
+                "{name} cannot learn {what}; for {method}, choose {able}",
+                name=method,
+                what=what,
+                able=" or ".join(able),
+            ),
         )
     return LEARNERS[method]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
+from scorer.core import Floats, Indices
 from sigfmt.solver.homotopy import Penalty
 from sigfmt.stats.target import Target
 
@@ -42,7 +42,7 @@ def linear_candidate(
 
 @dataclass(frozen=True)
 class Learner:
-    # From samples x features, the target, fits x samples shares, and a fixed setting or None.
+    # From samples x features, the target, fits x samples weights, and a fixed setting or None.
     candidates: Callable[[Floats, Target, Floats, float | None], Iterator[Candidate]]
     setting: str  # what its candidates differ in
     families: tuple[str, ...]

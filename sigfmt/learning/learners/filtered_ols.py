@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import UsageError
+from scorer.core import Floats, UsageError
 from sigfmt.learning.learners.base import Candidate, linear_candidate
+from sigfmt.stats.correlation import correlation
 from sigfmt.stats.target import Target
-from sigfmt.transfer.pairs import correlation
 
 MAX_FEATURES = 50
 
 
 def filtered_ols_candidates(
-    values: Floats, target: Target, shares: Floats, count: float | None
+    values: Floats, target: Target, sample_weights: Floats, count: float | None
 ) -> Iterator[Candidate]:
-    masks = shares > 0
+    masks = sample_weights > 0
     most = min(values.shape[1], int(masks.sum(axis=1).min()) - 2)
     if count is not None and count not in range(1, most + 1):
         raise UsageError(

@@ -4,28 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import UsageError
+from scorer.core import Floats, UsageError
 from sigfmt.learning.learners.base import Candidate, linear_candidate
 from sigfmt.stats.target import Target
 
-THRESHOLDS = 30
+THRESHOLDS = 30  # the default of R's pamr
 
 
 def pam_candidates(
-    values: Floats, target: Target, shares: Floats, threshold: float | None
+    values: Floats, target: Target, sample_weights: Floats, threshold: float | None
 ) -> Iterator[Candidate]:
     if threshold is not None and not 0 <= threshold < np.inf:
         raise UsageError("bad_lambda", "PAM's threshold must be a finite number, at least 0")
     # Centring keeps the digits in the sums of squares below.
     middle = values.mean(axis=0)
     centred = values - middle
-    members = (shares > 0)[:, None, :] * target.indicators  # fits x classes x samples
+    members = (sample_weights > 0)[:, None, :] * target.indicators  # fits x classes x samples
     sizes = members.sum(axis=2, keepdims=True)
     total = sizes.sum(axis=1, keepdims=True)
     centroids = _each_times(members / sizes, centred)  # fits x classes x features
     overall = (sizes * centroids).sum(axis=1, keepdims=True) / total
-    within = ((shares > 0) @ centred**2)[:, None, :] - (sizes * centroids**2).sum(
+    within = ((sample_weights > 0) @ centred**2)[:, None, :] - (sizes * centroids**2).sum(
         axis=1, keepdims=True
     )
     spread = np.sqrt(np.maximum(within, 0) / (total - len(target.classes)))

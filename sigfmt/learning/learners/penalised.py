@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.runtime.parallel import report
+from scorer.core import Floats, Indices, report_progress
 from sigfmt.learning.learners.base import Candidate
 from sigfmt.learning.penalties import checked_lambdas
 from sigfmt.solver.homotopy import Homotopy, Penalty
@@ -17,7 +16,7 @@ from sigfmt.stats.target import Target
 def penalised_candidates(
     values: Floats,
     target: Target,
-    shares: Floats,
+    sample_weights: Floats,
     setting: float | None,
     *,
     penalty: Penalty,
@@ -27,19 +26,19 @@ def penalised_candidates(
     loss, count = LOSSES[target.family](target.values), len(values)
     if noise is not None:
         paired, residuals, strength = noise
-        seen = shares[:, paired] > 0
+        seen = sample_weights[:, paired] > 0
         penalty = replace(
             penalty,
             noise=(residuals, strength * seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)),
         )
-    homotopy = Homotopy(values, loss, shares, penalty)
+    homotopy = Homotopy(values, loss, sample_weights, penalty)
     grid = homotopy.default_lambdas() if setting is None else checked_lambdas(setting)
     for at, optimum in enumerate(homotopy.follow(grid)):
-        report("Lambdas", at + 1, len(grid))
+        report_progress("Lambdas", at + 1, len(grid))
         active = np.any(optimum.weights, axis=1)
         drift = None
         if noise is not None:
-            drift = np.zeros(shares.shape)
+            drift = np.zeros(sample_weights.shape)
             drift[:, paired] = (optimum.scores[..., count:] ** 2).mean(axis=1)
         yield Candidate(
             float(grid[at]),

@@ -1,20 +1,19 @@
-"""The linear support vector machine. Only its weights are kept: support vectors are patients."""
+"""The linear support vector machine. Only its weights are stored: support vectors are patients."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import UsageError
+from scorer.core import Floats, UsageError
 from sigfmt.learning.learners.base import Candidate, linear_candidate
 from sigfmt.stats.target import Target
 
-COST = 1.0
+COST = 1.0  # the default of R's e1071
 TOLERANCE = 1e-9
 
 
 def svm_candidates(
-    values: Floats, target: Target, shares: Floats, setting: float | None
+    values: Floats, target: Target, sample_weights: Floats, setting: float | None
 ) -> Iterator[Candidate]:
     """Features are standardised within each fit. Several classes are each set against the rest."""
     from sklearn.svm import SVC
@@ -22,9 +21,9 @@ def svm_candidates(
     if setting is not None:
         raise UsageError("bad_lambda", "the SVM has no lambda; omit it")
     sides = target.indicators[1:] if len(target.classes) == 2 else target.indicators
-    weights = np.zeros((len(shares), len(sides), values.shape[1]))
+    weights = np.zeros((len(sample_weights), len(sides), values.shape[1]))
     offsets = np.zeros(weights.shape[:2])
-    for fit, used in enumerate(shares > 0):
+    for fit, used in enumerate(sample_weights > 0):
         standard = values[used]
         constant = np.ptp(standard, axis=0) == 0
         centre = standard.mean(axis=0)

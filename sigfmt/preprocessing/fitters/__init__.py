@@ -1,1 +1,1 @@
-"""One fitter a step. Each takes the stage before its step, and returns the stage after it."""
+"""One fitter a step. Each takes the matrix before its step, and returns the matrix after it."""

@@ -2,14 +2,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.steps.quantile import Quantile
-from sigfmt.data.matrix import Stage
+from scorer.core import Floats
+from scorer.core.steps import Quantile
+from sigfmt.data.matrix import SampleMatrix
 
 
-def fit_quantile(stage: Stage, ordered: Callable[[Floats], Floats] = np.sort) -> Stage:
+def fit_quantile(
+    matrix: SampleMatrix, ordered: Callable[[Floats], Floats] = np.sort
+) -> SampleMatrix:
     """The target is the mean of the samples, each put in order by `ordered`."""
-    total = np.zeros(stage.width)
-    for sample in stage.each(ordered):
+    total = np.zeros(matrix.width)
+    for sample in matrix.each(ordered):
         total += sample
-    return stage.then(Quantile(np.arange(stage.width), total / len(stage)))
+    return matrix.then(Quantile(np.arange(matrix.width), total / len(matrix)))

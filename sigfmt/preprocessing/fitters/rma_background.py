@@ -6,9 +6,8 @@ never runs it. The modes are points of R's grid: any other grid would shift ever
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import InputError
-from scorer.core.steps.ranks import runs
+from scorer.core import Floats, InputError
+from scorer.core.steps import runs
 
 GRID = 16384
 

@@ -1,9 +1,9 @@
 import numpy as np
 
-from scorer.core.steps.total import Total
-from sigfmt.data.matrix import Stage
+from scorer.core.steps import Total
+from sigfmt.data.matrix import SampleMatrix
 
 
-def fit_total(stage: Stage) -> Stage:
+def fit_total(matrix: SampleMatrix) -> SampleMatrix:
     """The mean total keeps values near their raw size, where a pseudocount of 1 makes sense."""
-    return stage.then(Total(np.arange(stage.width), float(np.mean(list(stage.each(np.sum))))))
+    return matrix.then(Total(np.arange(matrix.width), float(np.mean(list(matrix.each(np.sum))))))

@@ -5,12 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.errors import InputError
+from scorer.core import Floats, Indices, InputError
+from scorer.core.steps import Vsn
 from scorer.core.steps import vsn_likelihood as vsn
-from scorer.core.steps.vsn import Vsn
-from scorer.runtime.parallel import in_parallel
-from sigfmt.data.matrix import Outcome, RawSample, Stage
+from scorer.runtime import in_parallel
+from sigfmt.data.matrix import Outcome, RawSample, SampleMatrix
 
 # Where all values are far above the background, the likelihood keeps rising, ever more slowly,
 # as all b grow together. This ends that once the transformed values have stopped changing.
@@ -20,20 +19,20 @@ BLOCK_VALUES = 2**16
 MIN_BLOCK_ROWS = 1024
 
 
-def fit_vsn(stage: Stage) -> Stage:
-    return stage.then(fit_reference(stage)[0])
+def fit_vsn(matrix: SampleMatrix) -> SampleMatrix:
+    return matrix.then(fit_reference(matrix)[0])
 
 
-def fit_reference(stage: Stage) -> tuple[Vsn, Floats]:
+def fit_reference(matrix: SampleMatrix) -> tuple[Vsn, Floats]:
     """The step, and the cohort's own c and b as 2 x samples."""
-    if stage.width < MIN_ROWS or len(stage) < 2:
+    if matrix.width < MIN_ROWS or len(matrix) < 2:
         raise InputError("too_few_features", f"vsn needs {MIN_ROWS} features and 2 samples")
-    samples = stage.settled(stage.matrix()).source if stage.pending else stage.source
-    sizes = np.array(list(stage.each(lambda sample: np.abs(sample).mean())))
-    parameters = np.array([np.zeros(len(stage)), np.log(10 / sizes)])
-    kept = everything = np.arange(stage.width)
+    samples = matrix.settled(matrix.values()).source if matrix.pending else matrix.source
+    sizes = np.array(list(matrix.each(lambda sample: np.abs(sample).mean())))
+    parameters = np.array([np.zeros(len(matrix)), np.log(10 / sizes)])
+    inliers = everything = np.arange(matrix.width)
     for _ in range(vsn.ROUNDS):
-        stable = kept
+        stable = inliers
         with np.errstate(all="ignore"):
             fitted = vsn.minimise(partial(_likelihood, samples, stable), parameters, TOLERANCE)
         if fitted is None:
@@ -42,8 +41,8 @@ def fit_reference(stage: Stage) -> tuple[Vsn, Floats]:
             )
         parameters = fitted
         means, squares = np.hstack(list(_by_block(_row_fits, samples, everything, parameters)))
-        kept = np.flatnonzero(vsn.well_fitted(squares, vsn.upper_slices(means)))
-    variance = float(squares[stable].mean() / len(stage))
+        inliers = np.flatnonzero(vsn.well_fitted(squares, vsn.upper_slices(means)))
+    variance = float(squares[stable].mean() / len(matrix))
     offset = float(1 + parameters[1].mean() / np.log(2))
     return Vsn(everything, stable, means[stable], variance, offset), parameters
 
@@ -89,7 +88,7 @@ def _likelihood(
     count = len(samples) * len(rows)
     variance = 2 * squares[0].sum() / count
     terms = (squares / variance + jacobian) / count
-    pull = squares[1:3].ravel() / variance / count
+    gradient = squares[1:3].ravel() / variance / count
     hessian = vsn.own_hessian(terms) - products / (len(samples) * variance * count)
     loss = np.log(variance) / 2 + jacobian[0].sum() / count
-    return float(loss), terms[1:3].ravel(), hessian - 2 * np.outer(pull, pull)
+    return float(loss), terms[1:3].ravel(), hessian - 2 * np.outer(gradient, gradient)

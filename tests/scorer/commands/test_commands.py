@@ -156,7 +156,7 @@ def test_without_the_extra_sigfmt_says_how_to_get_it(signature_file, monkeypatch
 
 def test_the_scorer_stays_light(signature_file):
     program = (
-        "import sys, scorer.commands; scorer.load(sys.argv[1]).score_files(sys.argv[2]);"
+        "import sys, scorer.commands.main; scorer.load(sys.argv[1]).score_files(sys.argv[2]);"
         "print(*sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", program, signature_file, OUTSIDE])

@@ -13,7 +13,7 @@ import sigfmt
 from scorer import validation
 from scorer.container import selftest
 from scorer.container.manifest import schema
-from scorer.core.steps import KINDS
+from scorer.core.steps import STEPS
 from tests.helpers import ROOT, forged, trained, write_raw
 
 
@@ -26,7 +26,7 @@ def code_of(path):
 
 def test_schema_spec_and_code_know_the_same_steps():
     Draft202012Validator.check_schema(schema())
-    kinds = {kind for kind, _ in KINDS}
+    kinds = {kind for kind, _ in STEPS}
     assert set(schema()["$defs"]["step"]["properties"]["kind"]["enum"]) == kinds
     assert {page.stem for page in (ROOT / "spec" / "steps").glob("*.md")} == kinds
 

@@ -7,9 +7,17 @@ from hypothesis import strategies as st
 
 import scorer
 import sigfmt
-from scorer.core.fingerprint import Fingerprint, Profile
-from scorer.core.models import Decision, Model
-from scorer.core.profile_checks import Scrutiny
+from scorer.core import (
+    LOG2,
+    Decision,
+    Fingerprint,
+    LinearModel,
+    Pipeline,
+    Profile,
+    Samples,
+    TableInput,
+)
+from sigfmt.data.quality import widest_limits
 from sigfmt.export.fingerprint import fit_fingerprint
 from tests.helpers import codes, forged, made_up, read_frame, run, save, shared, table_of, trained
 
@@ -67,15 +75,19 @@ def test_wild_features_that_only_together_change_a_call(offset, code):
     zeros, ones = np.zeros(100), np.ones(100)
     limits = (np.arange(100), 3 * ones, 12, (0, 9), (0, 9), (0,), (1,))
     fingerprint = Fingerprint(zeros, ones, zeros[None], ones, *limits)
-    model = Model(
+    model = LinearModel(
         np.arange(8), np.repeat([[1.0, -1.0]], 4, axis=1), (offset,), "identity", (), True
     )
     decision = Decision("cutoffs", (0,), ("low", "high"))
-    scrutiny = Scrutiny(tuple(map(str, range(100))), fingerprint, model, decision)
+    features, limits = tuple(map(str, range(100))), widest_limits(LOG2, signed=True)
+    table = TableInput(LOG2, features, "refuse")
+    pipeline = Pipeline(table, None, (), features, limits, fingerprint, model, decision)
     # Four errors of 4 add 16. One alone, with its tolerance, accounts for only 7.
     sample = np.where(np.arange(100) < 4, 4.0, 0)
-    doubt = scrutiny.doubts(sample[None], model.scores(sample[None]), {}, vouched=False).get(0)
-    assert (doubt and doubt.code) == code
+    trace = pipeline.run(
+        Samples(["a"], features, sample[None]), sample[None], platform_asserted=False
+    )
+    assert [reason.code for reason in trace.reasons.values()] == [code] * bool(code)
 
 
 def test_a_wild_feature_with_no_weight_is_harmless():
@@ -104,7 +116,7 @@ def test_no_factor_is_one_patient_s_profile():
     values = made_up()[0].to_numpy().copy()
     values[7] += 4 * BIAS
     pipeline = trained().pipeline
-    fingerprint = fit_fingerprint(values, np.arange(120), pipeline.model, pipeline.decision)
+    fingerprint = fit_fingerprint(values, pipeline.model, pipeline.decision)
     used = fingerprint.loadings[fingerprint.loadings.any(axis=1)]
     assert max(abs(np.corrcoef(factor, BIAS)[0, 1]) for factor in used) < 0.5
 

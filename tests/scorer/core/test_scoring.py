@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import scorer
 import sigfmt
-from scorer.core.models import Decision
+from scorer.core import Decision
 from tests.helpers import EXAMPLE, codes, made_up, read_frame, read_sheet, trained
 
 

@@ -13,7 +13,7 @@ from scipy import sparse
 
 import scorer
 import sigfmt
-from scorer.readers import read_samples
+from scorer.readers import Request, read_samples
 from tests.helpers import codes, made_up, run, save, shared, table_of, trained
 
 COUNTS, LABELS = made_up("counts")
@@ -130,7 +130,7 @@ def written(path, text):
 def test_tables_of_several_samples(tmp_path, kind):
     path = written(tmp_path / "a", WHOLE[kind]())
     for hints in ({}, {"features": TABLE.index.tolist()}, {"samples": TABLE.columns.tolist()}):
-        read = read_samples(path, column="lfq" if kind == "MaxQuant" else None, **hints)
+        read = read_samples(path, Request(column="lfq" if kind == "MaxQuant" else None, **hints))
         assert frame_of(read).equals(TABLE.astype(float))
 
 
@@ -403,7 +403,7 @@ def test_real_specimens_agree_with_pandas(name):
     column, oracle = SPECIMENS[name]
     path = shared(f"formats/{name}")
     ours, expected = (
-        frame_of(read_samples(path, column=column)),
+        frame_of(read_samples(path, Request(column=column))),
         oracle(path).astype(float).rename(index=str.strip),
     )
     ours, expected = (

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from scorer.core import samples
-from scorer.readers import spool
+from scorer.readers import blocks, spool
 from scorer.readers.tables import delimited
 from tests.helpers import made_up, save, trained
 
@@ -28,7 +27,7 @@ WRITERS = {
 @pytest.fixture
 def small_limits(monkeypatch):
     monkeypatch.setattr(spool, "VALUES_IN_MEMORY", 20_000)
-    monkeypatch.setattr(samples, "BLOCK_VALUES", 7 * 120)
+    monkeypatch.setattr(blocks, "BLOCK_VALUES", 7 * 120)
 
 
 def mixed(count):
@@ -90,8 +89,8 @@ def test_100_000_samples_take_little_more_memory_than_their_names():
 def test_blocks_of_a_narrow_table_stay_small_once_they_are_widened():
     signature = trained()
     narrow = made_up(samples=10_000, seed=1)[0][list(signature.features)]
-    largest = max(batch.outputs.size for batch in signature.stream(narrow))
-    assert largest <= samples.BLOCK_VALUES
+    largest = max(batch.trace.outputs.size for batch in signature.stream(narrow))
+    assert largest <= blocks.BLOCK_VALUES
 
 
 def test_long_comments_do_not_hide_a_very_wide_table(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scorer
-from scorer.readers import read_samples, streams
+from scorer.readers import Request, read_samples, streams
 from scorer.readers.tables.numbers import NumberReader
 from tests.helpers import codes, made_up, trained
 
@@ -166,7 +166,7 @@ def test_numbered_samples_are_not_taken_for_numbered_features(tmp_path):
     frame = table(names=["1", "2", "3"]).set_axis(ids)
     for text in (tsv(frame), tsv(frame.T)):
         (tmp_path / "a.tsv").write_text(text)
-        read = read_samples(tmp_path / "a.tsv", features=ids)
+        read = read_samples(tmp_path / "a.tsv", Request(features=ids))
         assert (read.names, read.features) == (["1", "2", "3"], ids)
         assert np.array_equal(read.values, frame.T)
 
@@ -177,7 +177,7 @@ def test_any_bytes_give_samples_or_an_input_error(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "fuzz.txt"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     try:
-        read = read_samples(path, features=["a", "b"])
+        read = read_samples(path, Request(features=["a", "b"]))
     except scorer.InputError:
         return
     assert read.values.shape == (len(read.names), len(read.features))

@@ -9,8 +9,9 @@ from scipy.stats import somersd
 
 import scorer
 import sigfmt
+from sigfmt.learning.baseline import baseline_hazard
 from sigfmt.learning.folds import make_folds
-from sigfmt.learning.survival import baseline_hazard, concordance
+from sigfmt.stats.metrics import concordance
 from sigfmt.stats.target import Target
 from tests.helpers import codes, made_up, run, save, table_of, trained
 

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 import scorer
 import sigfmt
-from sigfmt.learning.folds import fold_masks, shares_of
+from sigfmt.learning.folds import fit_weights, fold_masks
 from sigfmt.learning.learners import LEARNERS
 from sigfmt.stats.target import Target
 from tests.helpers import made_up
@@ -61,7 +61,7 @@ def test_a_fold_s_model_has_not_seen_the_fold(method, setting):
     frame, y = task(3)
     target, masks = Target("multinomial", 1.0 * y, ("a", "b", "c")), fold_masks(np.arange(60) % 5)
     (together,) = LEARNERS[method].candidates(
-        frame.to_numpy(), target, shares_of(masks, target), setting
+        frame.to_numpy(), target, fit_weights(masks, target), setting
     )
     used = np.flatnonzero(masks[2])
     (apart,) = LEARNERS[method].candidates(
@@ -83,5 +83,5 @@ def test_noise_and_numbers_are_refused(method):
     frame, labels = made_up()
     with pytest.raises(scorer.InputError, match="no signal"):
         sigfmt.train(frame.iloc[:, 5:], labels, target="state", scale="log2", method=method)
-    with pytest.raises(scorer.UsageError, match="--method zero-sum"):
+    with pytest.raises(scorer.UsageError, match="method=, choose zero-sum"):
         sigfmt.train(frame, labels, target="level", scale="log2", method=method)

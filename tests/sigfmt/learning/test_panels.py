@@ -100,7 +100,7 @@ def test_paired_training_avoids_a_feature_that_does_not_transfer():
     assert drift(aware) < drift(plain) / 3
     assert len(aware.features) <= 2 * len(plain.features)
     assert aware.manifest["training"]["settings"]["paired_strength"] > 0
-    with pytest.raises(scorer.UsageError, match="--paired-scale"):
+    with pytest.raises(scorer.UsageError, match="give paired_scale="):
         sigfmt.train(first, NOISY, scale="log2", paired=second)
 
 

@@ -14,11 +14,13 @@ from scipy.optimize import minimize
 import scorer
 import sigfmt
 from scorer.core.steps import apply_steps, vsn_likelihood
-from sigfmt.data.dataset import gather
-from sigfmt.data.matrix import RawSample, Stage
+from sigfmt.data.loading import load_dataset
+from sigfmt.data.matrix import RawSample, SampleMatrix
+from sigfmt.data.tables import Purpose
 from sigfmt.preprocessing.fitters import probe_summary
 from sigfmt.preprocessing.fitters.rma_background import background_parameters, corrected_in_order
 from sigfmt.preprocessing.fitters.vsn import fit_reference
+from sigfmt.preprocessing.protocols import normalise
 from sigfmt.stats.agreement import agreement, paired_gain
 from tests import instruments as made
 from tests.helpers import codes, run, table_of, trained
@@ -56,8 +58,7 @@ def array_signature(study, normalize="rma", method="pam", target="group"):
 @cache
 def fitted(study, normalize):
     options = {"layout": study / "toy.cdf", "normalize": normalize}
-    cohort = gather(sorted(study.glob("cel/*.gz")), [f"p{at:02}" for at in range(18)], options)
-    return cohort.protocol.fit(cohort.raw)
+    return normalise(load_dataset(sorted(study.glob("cel/*.gz")), options, None, Purpose()))
 
 
 @pytest.mark.parametrize("method", ["pam", "svm"])
@@ -74,12 +75,12 @@ def test_new_arrays_are_diagnosed_from_the_file_alone(study, tmp_path, normalize
 
 @pytest.mark.parametrize("normalize", PROTOCOLS)
 def test_training_arrays_get_their_training_values(study, normalize):
-    scored, stage = (
+    scored, normalised = (
         array_signature(study, normalize).normalize_files(study / "cel"),
         fitted(study, normalize),
     )
-    at = [stage.features.index(name) for name in scored.features]
-    assert np.array_equal(scored.values, stage.matrix()[:, at])
+    at = [normalised.features.index(name) for name in scored.features]
+    assert np.array_equal(scored.values, normalised.values[:, at])
 
 
 def test_the_commands(study, tmp_path):
@@ -147,7 +148,7 @@ def test_probe_sets_are_averaged_into_genes(study):
     genes = {name: f"gene{at // 3}" for at, name in enumerate(made.NAMES[:100])}
     options = {"layout": study / "toy.cdf", "gene_map": genes, "target": "first"}
     signature = sigfmt.train(study / "cel", study / "cel" / "labels.csv", **options)
-    means = pd.DataFrame(fitted(study, "rma").matrix().T, made.NAMES).groupby(genes).mean()
+    means = pd.DataFrame(fitted(study, "rma").values.T, made.NAMES).groupby(genes).mean()
     values = signature.normalize_files(study / "cel").values
     assert values == pytest.approx(means.loc[list(signature.features)].to_numpy().T, abs=1e-12)
 
@@ -170,9 +171,9 @@ def test_rma_equals_the_plain_recipe(study, monkeypatch):
     ranks = stats.rankdata(raw, axis=1) - 1
     logs = np.log2((target[np.floor(ranks).astype(int)] + target[np.ceil(ranks).astype(int)]) / 2)
     expected = np.array(list(map(polished, logs.T.reshape(made.SETS, made.PAIRS, 18)))).T
-    assert fitted(study, "rma").matrix() == pytest.approx(expected, abs=1e-10)
+    assert fitted(study, "rma").values == pytest.approx(expected, abs=1e-10)
     monkeypatch.setattr(probe_summary, "HELD_VALUES", 5000)
-    assert fitted.__wrapped__(study, "rma").matrix() == pytest.approx(expected, abs=1e-10)
+    assert fitted.__wrapped__(study, "rma").values == pytest.approx(expected, abs=1e-10)
 
 
 def test_the_background_is_the_expected_signal_under_its_model():
@@ -207,7 +208,7 @@ def test_mas5_equals_the_plain_recipe(study):
         ideal = np.where(mismatch < match, mismatch, match / 2**contrast)
         signals.append(2 ** biweight(np.log2(np.maximum(match - ideal, 2**-20))))
     expected = np.log2(500 * np.array(signals) / stats.trim_mean(signals, 0.02))
-    assert fitted(study, "mas5").matrix()[0] == pytest.approx(expected, abs=1e-10)
+    assert fitted(study, "mas5").values[0] == pytest.approx(expected, abs=1e-10)
 
 
 def test_vsn_reaches_the_optimum_of_a_general_optimiser(monkeypatch):
@@ -220,7 +221,7 @@ def test_vsn_reaches_the_optimum_of_a_general_optimiser(monkeypatch):
         [5],
     ]
     monkeypatch.setattr(vsn_likelihood, "ROUNDS", 1)
-    step, parameters = fit_reference(Stage("abc", (), list(map(RawSample, raw[:3]))))
+    step, parameters = fit_reference(SampleMatrix("abc", (), list(map(RawSample, raw[:3]))))
 
     def loss(values, flat, means=None):
         a, b = flat.reshape(2, -1, 1)
@@ -243,10 +244,10 @@ def test_vsn_reaches_the_optimum_of_a_general_optimiser(monkeypatch):
 
 
 def test_vsn_trims_a_tenth_of_each_slice_but_the_lowest():
-    kept = vsn_likelihood.well_fitted(
+    inliers = vsn_likelihood.well_fitted(
         np.arange(100.0) % 20, vsn_likelihood.upper_slices(np.arange(100.0))
     )
-    assert np.flatnonzero(~kept).tolist() == [38, 39, 58, 59, 78, 79, 98, 99]
+    assert np.flatnonzero(~inliers).tolist() == [38, 39, 58, 59, 78, 79, 98, 99]
 
 
 @pytest.mark.parametrize("normalize", ["rma", "vsn-rma"])
@@ -300,6 +301,4 @@ def test_an_array_signature_gives_no_patient_away(study, normalize):
     names = [*(f"p{at:02}" for at in range(18)), str(study)]
     signature = array_signature(study, normalize, "svm")
     raw = np.array([made.scan(at, at % 3) for at in range(18)])
-    assert_reveals_nobody(
-        signature, names, raw, fitted(study, normalize).matrix(), np.arange(18) % 3
-    )
+    assert_reveals_nobody(signature, names, raw, fitted(study, normalize).values, np.arange(18) % 3)

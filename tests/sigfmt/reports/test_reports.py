@@ -27,7 +27,7 @@ def words(page):
 def drivers(signature, frame, **options):
     (batch,) = signature.stream(frame, **options)
     explainer = Explainer(signature.pipeline)
-    return list(map(explainer.drivers, batch.results, batch.outputs))
+    return list(map(explainer.drivers, batch.results, batch.trace.outputs))
 
 
 @pytest.fixture(scope="module")

@@ -140,7 +140,7 @@ def test_optimality_with_every_option(family, features, seed, kind, alpha, log_p
 @pytest.mark.parametrize("family", ALL)
 def test_kept_factors_reach_the_same_optima(family, alpha, monkeypatch):
     X, y = problem(family, 70, 300, seed=7, kind="duplicates")
-    monkeypatch.setattr(newton, "KEEP_FROM", 3)
+    monkeypatch.setattr(newton, "UPDATE_FROM", 3)
     path = sigfmt.zero_sum_path(
         X, y, family=family, lambdas=np.geomspace(0.3, 0.005, 25), alpha=alpha, folds=3
     )

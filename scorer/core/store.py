@@ -1,23 +1,15 @@
-"""A signature's arrays, checked against the manifest and handed out by name and type."""
+"""A signature's stored arrays, handed out by name to the parts that are built from them."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.container import DAMAGED
-from scorer.container.findings import Findings
-from scorer.container.manifest import Json
 from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import SignatureError
 
-
-def describe(array: NDArray[Any]) -> Json:
-    """An array's entry in the manifest."""
-    digest = hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
-    return {"type": array.dtype.name, "shape": list(array.shape), "sha256": digest}
+Json = dict[str, Any]
 
 
 def require(condition: object, rule: str) -> None:
@@ -27,23 +19,7 @@ def require(condition: object, rule: str) -> None:
 
 
 class ArrayStore:
-    def __init__(
-        self, entries: Mapping[str, Json], arrays: Mapping[str, NDArray[Any]], findings: Findings
-    ) -> None:
-        for name in sorted(entries.keys() | arrays.keys()):
-            where, entry, array = f"/arrays/{name}", entries.get(name), arrays.get(name)
-            if entry is None or array is None or entry | describe(array) != entry:
-                findings.add(
-                    "array_mismatch", where, f"this is not as the manifest lists it: {DAMAGED}"
-                )
-            elif not np.isfinite(array).all():
-                findings.add("not_finite", where, "this holds NaN or infinity")
-            elif ("axes" in entry) != (array.ndim > 1):
-                findings.add(
-                    "inconsistent", where, "a matrix names its axes, and a vector does not"
-                )
-        for array in arrays.values():
-            array.flags.writeable = False
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._arrays = arrays
         self.unused = set(arrays)
 

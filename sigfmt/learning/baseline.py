@@ -1,13 +1,11 @@
-"""What a Cox model needs beside its weights: a baseline, and a measure of its ranking."""
+"""The baseline survival of a Cox model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.errors import UsageError
-from scorer.core.models import Model
+from scorer.core import Floats, LinearModel, Message, UsageError
 from sigfmt.stats.target import Target
 
 
@@ -21,8 +19,8 @@ def baseline_hazard(scores: Floats, target: Target) -> tuple[Floats, Floats]:
 
 
 def with_baseline(
-    model: Model, hazard: tuple[Floats, Floats], times: Sequence[float] | None
-) -> Model:
+    model: LinearModel, hazard: tuple[Floats, Floats], times: Sequence[float] | None
+) -> LinearModel:
     """By default at the quartiles of the event times, to two digits."""
     known, cumulative = hazard
     if times is None:
@@ -32,19 +30,9 @@ def with_baseline(
         ]
     elif not all(0 < time <= known[-1] for time in times):
         raise UsageError(
-            "bad_times", f"--times must lie above 0 and within the follow-up, {known[-1]:g}"
+            "bad_times",
+            Message("{times} must lie above 0 and within the follow-up, {last:g}", last=known[-1]),
         )
     times = sorted(set(map(float, times)))
     survival = np.exp(-np.append(0, cumulative)[known.searchsorted(times, "right")])
     return replace(model, times=tuple(times), baseline=tuple(survival.tolist()))
-
-
-def concordance(scores: Floats, target: Floats) -> float:
-    """Harrell's C: how often, of two patients, the one with the earlier event scores higher."""
-    times, events = target[:, 0], target[:, 1] > 0
-    agreeing = pairs = 0.0
-    for time, score in zip(times[events], scores[events], strict=True):
-        later = scores[(times > time) | ((times == time) & ~events)]
-        agreeing += (later < score).sum() + (later == score).sum() / 2
-        pairs += len(later)
-    return agreeing / pairs if pairs else 0.5

@@ -6,12 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from scorer.core.errors import UsageError
-from scorer.core.identifiers import loose
-from scorer.core.models import Decision
+from scorer.core import Decision, Message, UsageError, loose
 
 
-def zones(
+def make_decision(
     classes: Sequence[str],
     cutoffs: Sequence[float] | None,
     calls: Sequence[str] | None,
@@ -23,7 +21,7 @@ def zones(
         if cutoffs is not None or calls is not None:
             raise UsageError(
                 "bad_cutoffs",
-                "with several classes the largest score wins; omit --cutoffs and --calls",
+                Message("with several classes the largest score wins; omit {cutoffs} and {calls}"),
             )
         return Decision("largest", (), tuple(classes))
     calls = None if calls is None else list(map(str, calls))
@@ -31,7 +29,7 @@ def zones(
         return Decision("none", (), ())
     points = tuple(map(float, np.ravel(([0] if classes else []) if cutoffs is None else cutoffs)))
     if not points or not all(a < b for a, b in pairwise([-math.inf, *points, math.inf])):
-        raise UsageError("bad_cutoffs", "give --cutoffs as finite scores in rising order")
+        raise UsageError("bad_cutoffs", Message("give {cutoffs} as finite scores in rising order"))
     if calls is None and len(points) <= 2:
         low, high = classes or ("low", "high")
         middle = "unclassified" if classes else "intermediate"
@@ -39,12 +37,19 @@ def zones(
     if calls is None or len(calls) != len(points) + 1 or not all(calls):
         raise UsageError(
             "bad_calls",
-            f"{len(points)} cut-offs make {len(points) + 1} zones; name each with --calls",
+            Message(
+                "{n} cut-offs make {zones} zones; name each with {calls}",
+                n=len(points),
+                zones=len(points) + 1,
+            ),
         )
     if classes and (loose(calls[0]) == loose(classes[1]) or loose(calls[-1]) == loose(classes[0])):
         raise UsageError(
             "bad_calls",
-            f"a high score means {classes[1]}, but --calls, which runs from low to high, says the "
-            "opposite; reverse it, or use --positive",
+            Message(
+                "a high score means {high}, but {calls}, which runs from low to high, says the "
+                "opposite; reverse it, or use {positive}",
+                high=classes[1],
+            ),
         )
     return Decision("cutoffs", points, tuple(calls))

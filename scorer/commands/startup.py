@@ -3,22 +3,9 @@
 import gc
 import os
 import sys
-from collections.abc import Callable
 from importlib import import_module
 
-from scorer.core.errors import Exit
-
-
-def on_demand(package: str, modules: dict[str, str]) -> Callable[[str], object]:
-    """A package's `__getattr__`, which imports a module when one of its names is first used."""
-
-    def attribute(name: str) -> object:
-        for module, names in modules.items():
-            if name in names.split():
-                return getattr(import_module(f"{package}.{module}"), name)
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
-
-    return attribute
+from scorer.commands.exits import Exit
 
 
 def run_program(module: str, name: str) -> None:

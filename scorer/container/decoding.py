@@ -1,0 +1,91 @@
+"""Builds a signature's parts from its manifest and arrays, and checks that they fit together."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.container.findings import DAMAGED, Findings
+from scorer.container.selftest import SelfTest
+from scorer.core.decision import Decision
+from scorer.core.fingerprint import Fingerprint
+from scorer.core.imputation import Imputation
+from scorer.core.inputs import ChipInput, TableInput
+from scorer.core.limits import InputLimits
+from scorer.core.models import MODELS
+from scorer.core.pipeline import Pipeline
+from scorer.core.steps import STEPS
+from scorer.core.store import ArrayStore, Json, require
+
+
+def describe(array: NDArray[Any]) -> Json:
+    """An array's entry in the manifest."""
+    digest = hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
+    return {"type": array.dtype.name, "shape": list(array.shape), "sha256": digest}
+
+
+def decode(manifest: Json, arrays: Mapping[str, NDArray[Any]]) -> tuple[Pipeline, SelfTest]:
+    """`manifest` is valid under the schema. The error names every defect that can be seen."""
+    findings, store = Findings(), ArrayStore(arrays)
+    _check_arrays(manifest["arrays"], arrays, findings)
+    pipeline = _pipeline(manifest, store, findings)
+    with findings.at("/manifest/training"):
+        if curve := (manifest["training"] or {}).get("curve"):
+            store.floats(curve, None, 3)
+    with findings.at("/manifest/self_test"):
+        self_test = SelfTest.read(manifest["self_test"], store, pipeline)
+    for name in () if findings.found else sorted(store.unused):
+        findings.add("inconsistent", f"/arrays/{name}", "the manifest does not use this")
+    findings.settle()
+    return pipeline, self_test
+
+
+def _check_arrays(entries: Json, arrays: Mapping[str, NDArray[Any]], findings: Findings) -> None:
+    for name in sorted(entries.keys() | arrays.keys()):
+        where, entry, array = f"/arrays/{name}", entries.get(name), arrays.get(name)
+        if entry is None or array is None or entry | describe(array) != entry:
+            findings.add("array_mismatch", where, f"this is not as the manifest has it: {DAMAGED}")
+        elif not np.isfinite(array).all():
+            findings.add("not_finite", where, "this holds NaN or infinity")
+        elif ("axes" in entry) != (array.ndim > 1):
+            findings.add("inconsistent", where, "a matrix names its axes, and a vector does not")
+    for array in arrays.values():
+        array.flags.writeable = False
+
+
+def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline:
+    imputation = fingerprint = None
+    scores, steps = len(manifest["model"]["offsets"]), []
+    with findings.at("/manifest/checks"):
+        limits = InputLimits.read(manifest["checks"])
+    with findings.at("/manifest/decision"):
+        decision = Decision.read(manifest["decision"], scores)
+    with findings.at("/manifest/features"):
+        features = store.ids(manifest["features"])
+        with findings.at("/manifest/model"):
+            entry = manifest["model"]
+            model = MODELS[entry["kind"], entry["version"]].read(entry, store, len(features))
+        with findings.at("/manifest/fingerprint"):
+            if entry := manifest["fingerprint"]:
+                fingerprint = Fingerprint.read(entry, store, len(features), scores)
+    with findings.at("/manifest/input"):
+        entry = manifest["input"]
+        input_ = (ChipInput if entry["kind"] == ChipInput.kind else TableInput).read(entry, store)
+        size = len(input_)
+        with findings.at("/manifest/gaps"):
+            imputation = manifest["gaps"] and Imputation.read(manifest["gaps"], store, size)
+        for at, entry in enumerate(manifest["steps"]):
+            with findings.at(f"/manifest/steps/{at}"):
+                steps.append(STEPS[entry["kind"], entry["version"]].read(entry, store, size))
+            if len(steps) <= at:
+                break  # what the later steps take is now unknown
+            size = steps[-1].outputs(size)
+    findings.settle()
+    with findings.at("/manifest/features"):
+        require(len(features) == size, f"each of the steps' {size} outputs has one ID")
+    findings.settle()
+    return Pipeline(
+        input_, imputation, tuple(steps), features, limits, fingerprint, model, decision
+    )

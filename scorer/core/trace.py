@@ -1,0 +1,58 @@
+"""What a block of samples became on its way to calls. Checks and reports read nothing else."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from scorer.core.arrays import Floats, Indices
+from scorer.core.covariates import CovariateValues
+from scorer.core.errors import ERROR, InputError, Message, Reason
+from scorer.core.fingerprint import ProfileFigures
+from scorer.core.inputs import Input
+from scorer.core.limits import InputLimits
+from scorer.core.samples import Samples
+
+if TYPE_CHECKING:
+    from scorer.core.pipeline import Pipeline
+
+# What a check gives: the samples that fail it, by position, each with the reason.
+Failures = Iterable[tuple[int, Reason]]
+
+
+@dataclass(slots=True)
+class InputTrace:
+    """As far as the checks on raw values look. Training has this much before it has a model."""
+
+    input: Input
+    limits: InputLimits
+    required: Indices
+    samples: Samples
+    inputs: Floats  # samples x inputs, with any gaps imputed
+    reasons: dict[int, Reason]
+
+    def check(self, checks: Iterable[Callable[[Self], Failures]]) -> dict[int, Reason]:
+        """The first check that a sample fails gives its reason."""
+        for check in checks:
+            for row, reason in check(self):
+                self.reasons.setdefault(row, reason)
+        return self.reasons
+
+    def require_no_error(self) -> None:
+        """For work that gives no row a sample, and so cannot go on past an error."""
+        for row, (code, detail, status) in self.reasons.items():
+            if status == ERROR:
+                name = self.samples.names[row]
+                raise InputError(code, Message("sample {name}: {cause}", name=name, cause=detail))
+
+
+@dataclass(slots=True)
+class Trace(InputTrace):
+    pipeline: "Pipeline"
+    imputed: Mapping[int, Indices]  # by sample, the inputs that were
+    outputs: Floats  # samples x the outputs of the steps
+    covariates: Sequence[CovariateValues]  # none, or one a sample
+    scores: Floats  # samples x scores
+    probabilities: Floats  # NaN for a sample that failed a check, whose call is None
+    profile: ProfileFigures | None  # against the fingerprint, if there is one
+    platform_asserted: bool
+    calls: list[str | None]

@@ -1,0 +1,97 @@
+"""Finds the files that a user means, and gives each to the reader of its format."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.samples import Samples
+from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
+from scorer.readers.request import Request
+from scorer.readers.streams import Stream, open_bytes
+
+log = logging.getLogger(__name__)
+
+FilePath = str | os.PathLike[str]
+
+_QUANTIFICATIONS = ("quant.sf", "quant.sf.gz", "abundance.tsv", "abundance.tsv.gz")
+_AFFYMETRIX_STARTS = (b"[CEL]", b"@\0\0\0", b"A\0\0\0", b";\1", b"GeneChip Sequence File")
+
+
+def as_paths(paths: FilePath | Iterable[FilePath]) -> list[Path]:
+    """The files, with each folder replaced by those in it."""
+    listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if not listed:
+        raise UsageError("no_input", "no data was given; name at least one file")
+    return [file for path in listed for file in _files_of(path)]
+
+
+def read_samples(path: Path, request: Request | None = None, *, digest: bool = False) -> Samples:
+    """Read a file, or for "-" standard input, telling its format by content."""
+    checksum = hashlib.sha256() if digest else None
+    with blame(path), open_bytes(path, checksum.update if checksum else None) as stream:
+        samples = _in_its_format(stream, path, request or Request())
+    return replace(samples, file=str(path), digest=checksum.hexdigest() if checksum else None)
+
+
+def _in_its_format(stream: Stream, path: Path, request: Request) -> Samples:
+    # Each format is imported only when a file needs it.
+    match _format(stream):
+        case "cel":
+            from scorer.readers.cel import read_cel
+
+            return read_cel(stream, sample_name(path.name))
+        case "rcc":
+            from scorer.readers.rcc import read_rcc
+
+            return read_rcc(stream, sample_name(path.name))
+        case "anndata":
+            from scorer.readers.anndata import read_anndata
+
+            return read_anndata(path, request)
+    if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
+        raise InputError("truncated_file", "the file is empty; copy it again")
+    from scorer.readers.tables.values import read_table
+
+    return read_table(stream, lone_sample_name(path), request)
+
+
+def _format(stream: Stream) -> str:
+    start = stream.peek(64)[:64]
+    if start.startswith(_AFFYMETRIX_STARTS):
+        return "cel"
+    if start.startswith(b"\x89HDF"):
+        return "anndata"
+    return "rcc" if b"<header>" in start.replace(b"\0", b"").lower() else "table"
+
+
+def _files_of(path: Path) -> list[Path]:
+    if not os.access(path, os.R_OK) or not path.is_dir():
+        return [path]
+    # salmon and kallisto write a folder a sample, with logs beside the one table.
+    if tables := [
+        file
+        for depth in ("", "*/")
+        for name in _QUANTIFICATIONS
+        for file in path.glob(depth + name)
+    ]:
+        return sorted(tables)
+    files = sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
+    # Instruments' folders also hold sample sheets and reports.
+    raw = {file for file in files if _is_raw(file)}
+    if raw and (others := [file.name for file in files if file not in raw]):
+        log.info("Passed over what is no CEL or RCC file in %s: %s.", path, some(others))
+    return sorted(raw) or files or [path]
+
+
+def _is_raw(file: Path) -> bool:
+    if RAW_ENDING.search(file.name):
+        return True
+    try:
+        with open_bytes(file) as stream:
+            return _format(stream) in ("cel", "rcc") and ".chp" not in file.name.lower()
+    except InputError:
+        return False

@@ -1,0 +1,108 @@
+"""Reads a cohort once, into a `Dataset`."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from scorer.core import (
+    Message,
+    Samples,
+    TableInput,
+    UsageError,
+    blame,
+    refuse_unused,
+    scale_named,
+    some,
+)
+from scorer.readers import Data, Request, read_samples
+from scorer.runtime import in_parallel
+from sigfmt.data.arrays import array_dataset
+from sigfmt.data.dataset import Dataset
+from sigfmt.data.joining import Wanted
+from sigfmt.data.labels import LabelOptions, Outcomes, read_labels
+from sigfmt.data.maps import read_aliases, read_map
+from sigfmt.data.matrix import RawSample, SampleMatrix
+from sigfmt.data.options import DataOptions, given_data
+from sigfmt.data.quality import failed_assays, require_usable
+from sigfmt.data.tables import Purpose, table_dataset, table_input, table_protocol
+
+
+def load_labelled(
+    data: Any, labels: Any, options: DataOptions, columns: LabelOptions, purpose: Purpose
+) -> tuple[Dataset, Outcomes]:
+    """The sound samples that have labels, and what those say of them."""
+    given = given_data(data, options)
+    known = read_labels(labels, given, columns)
+    dataset = load_dataset(given, options, known.wanted, purpose)
+    dataset = dataset.without(failed_assays(dataset))
+    return dataset, known.outcomes(dataset.ids, columns)
+
+
+def load_dataset(
+    data: Data,
+    options: DataOptions,
+    wanted: Wanted | None,
+    purpose: Purpose,
+    known: Collection[str] = (),
+) -> Dataset:
+    """The `wanted` samples, or else all. `known` features show the way round, and a map's end."""
+    scale, column = scale_named(options.get("scale")), options.get("column")
+    features, samples = ((), wanted.sheet.ids) if wanted else (known, ())
+    request = Request(features, samples, column, scale, whole=True)
+    read = partial(read_samples, request=request)
+    first = data if isinstance(data, Samples) else read(data[0])
+    with blame(data_name(data)):
+        if isinstance(data, Samples):
+            dataset = table_dataset([data], options, wanted, purpose)
+        elif first.chip is not None:
+            dataset = array_dataset(data, first.chip, options, wanted)
+        else:
+            parts = [first, *in_parallel(read, data[1:], "Reading files")]
+            dataset = table_dataset(parts, options, wanted, purpose)
+        if not purpose.makes_signature:
+            request.require_chosen(first)
+        require_usable(dataset)
+    return _with_maps(dataset, options, known)
+
+
+def data_name(data: Data) -> str:
+    return "the data" if isinstance(data, Samples) else some(list(map(str, data)), 2)
+
+
+def made_up_dataset(features: Sequence[str], options: DataOptions) -> Dataset:
+    """Stands in where there is no data, so that the self-tests have values to start from."""
+    if not (scale := scale_named(options.get("scale"))):
+        detail = Message("say what scale the data to be scored is on; give {scale}")
+        raise UsageError("no_scale", detail)
+    logs = 8 + np.sin(np.outer(np.arange(1, 6), np.arange(1, len(features) + 1)))
+    names, input_ = list("abcde"), table_input(sorted(features), scale, options)
+    raw = SampleMatrix(names, input_.features, list(map(RawSample, scale.from_log2(logs))))
+    protocol = table_protocol(scale, options, (), as_given=True)
+    return _with_maps(Dataset(input_, raw, names, protocol, made_up=True), options, ())
+
+
+def _with_maps(dataset: Dataset, options: DataOptions, known: Collection[str]) -> Dataset:
+    input_, probes = dataset.input, dataset.protocol.probes
+    ids = probes.names if probes else input_.features
+    gene_map, rule, column = (
+        options.get("gene_map"),
+        options.get("map_rule"),
+        options.get("map_column"),
+    )
+    if (aliases := options.get("aliases")) is not None:
+        dataset = replace(dataset, aliases=read_aliases(aliases, ids))
+    if gene_map is None:
+        refuse_unused(Message("without {gene_map}"), map_rule=rule, map_column=column)
+        return dataset
+    if not isinstance(gene_map, str | os.PathLike):
+        refuse_unused("on a mapping", map_column=column)
+    amounts = isinstance(input_, TableInput) and not input_.scale.logged
+    rule = rule or ("sum" if amounts else "mean")
+    if rule != "mean" and not (rule == "sum" and amounts):
+        raise UsageError("bad_map_rule", "only counts and linear tables can be summed; use mean")
+    genes = read_map(gene_map, ids, column, known)
+    return replace(dataset, protocol=replace(dataset.protocol, genes=genes, gene_rule=rule))

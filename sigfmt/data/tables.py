@@ -1,0 +1,152 @@
+"""A dataset of tables, which may each hold some of the samples."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scorer.core import (
+    Floats,
+    InputError,
+    Message,
+    Reason,
+    Samples,
+    Scale,
+    TableInput,
+    UsageError,
+    blame,
+    loose,
+    match_features,
+    refuse_unused,
+    scale_named,
+    some,
+)
+from sigfmt.data.dataset import Dataset
+from sigfmt.data.imputation import impute
+from sigfmt.data.joining import Wanted
+from sigfmt.data.matrix import RawSample, SampleMatrix
+from sigfmt.data.options import FOR_LOGS, FOR_TABLES, DataOptions, Protocol, require_protocol
+from sigfmt.data.quality import LANE_LIMITS
+
+log = logging.getLogger(__name__)
+
+_NCOUNTER_CONTROL = re.compile(r"(POS|NEG)_[A-H](\s*\([\d.]+\))?", re.I)
+
+
+class Purpose(NamedTuple):
+    """What a dataset is for, as far as that changes how it is read."""
+
+    makes_signature: bool = True  # if so, a choice of column is stored for the data to come
+    prefer_complete: bool = False  # whether features with gaps go, if that leaves plenty
+    as_given: bool = False  # for weights from elsewhere: no step that was not asked for
+    default_scale: Scale | None = None
+
+
+class _Row(NamedTuple):
+    name: str
+    file: str | None
+    fault: Reason | None
+    values: Floats
+
+
+def table_dataset(
+    parts: list[Samples], options: DataOptions, wanted: Wanted | None, purpose: Purpose
+) -> Dataset:
+    if options.get("layout"):
+        raise UsageError("wrong_layout", Message("{layout} is for CEL files; omit it"))
+    input_ = _input(parts, options, purpose.default_scale)
+    protocol = table_protocol(
+        input_.scale, options, parts[0].housekeeping, as_given=purpose.as_given
+    )
+    rows, failed = _rows(parts, input_)
+    names = [row.name for row in rows]
+    sheet, ids = wanted or Wanted.all_of(names)
+    # A failed lane keeps its row from other samples, unless it was run again.
+    wanted = Wanted(sheet, set(ids) - failed.difference(names))
+    chosen = wanted.among(names, [row.file for row in rows])
+    rows = [rows[at] for at in chosen]
+    for row in rows:
+        if row.fault:
+            raise InputError(row.fault.code, row.fault.detail, row.file)
+
+    names, values = [row.name for row in rows], np.array([row.values for row in rows])
+    if purpose.as_given and protocol.pseudocount == 0:
+        values[values == 0] = np.nan  # which has no logarithm
+    input_, values, imputed = impute(input_, values, names, prefer_complete=purpose.prefer_complete)
+    raw = SampleMatrix(names, input_.features, list(map(RawSample, values)))
+    return Dataset(input_, raw, list(chosen.values()), protocol, imputed)
+
+
+def _rows(parts: list[Samples], input_: TableInput) -> tuple[list[_Row], set[str]]:
+    """The samples, lined up; and the names of those whose lane failed."""
+    rows, failed, match = [], set(), None
+    for part in parts:
+        with blame(part.file or "the data"):
+            if match is None or not match.serves(part):
+                match = input_.match(part, np.arange(len(input_)))
+        values = input_.select(part.values, match)
+        for at, name in enumerate(part.names):
+            if part.lanes and (failure := LANE_LIMITS.failure(part.lanes[at])):
+                log.warning("Left out %s. %s.", name, failure)
+                failed.add(name)
+            else:
+                rows.append(_Row(name, part.file, part.faults.get(at), values[at]))
+    return rows, failed
+
+
+def _input(parts: list[Samples], options: DataOptions, default: Scale | None) -> TableInput:
+    stated = (scale_named(options.get("scale")), *(part.scale for part in parts))
+    scales = set(filter(None, stated)) or set(filter(None, [default]))
+    if not scales:
+        detail = Message("a table does not say what scale it is on; give {scale}")
+        raise UsageError("no_scale", detail)
+    if len(scales) > 1:
+        mixed = some(sorted(map(str, scales)))
+        detail = Message("the files and {scale} mix {mixed}; give one kind", mixed=mixed)
+        raise UsageError("scale_mismatch", detail)
+    scale, duplicates = scales.pop(), options.get("duplicates")
+    counts = [Counter(part.features) for part in parts]
+    # Later files may spell an ID otherwise; they are matched to the first that has it.
+    names: list[str] = []
+    for count in counts:
+        new = [name for name in count if name and "\n" not in name]
+        matches = match_features(new, names, {})
+        names += [name for name, (how, _) in zip(new, matches, strict=True) if how == "absent"]
+    if controls := sorted(filter(_NCOUNTER_CONTROL.fullmatch, names)):
+        log.info("Left out %d nCounter controls: %s.", len(controls), some(controls, 3))
+    repeated = sorted({name for count in counts for name, times in count.items() if times > 1})
+    if duplicates is None and repeated:
+        # Reads of one gene add up; probes of one gene each measure all of it.
+        duplicates = "sum" if scale.counts else "mean"
+        log.info("Taking the %s of repeated features: %s.", duplicates, some(repeated))
+    read: DataOptions = {
+        "duplicates": duplicates,
+        "column": parts[0].column or options.get("column"),
+    }
+    return table_input(sorted(set(names).difference(controls)), scale, read)
+
+
+def table_input(features: Sequence[str], scale: Scale, options: DataOptions) -> TableInput:
+    duplicates, column = options.get("duplicates") or "refuse", options.get("column")
+    return TableInput(scale, tuple(features), duplicates, column and loose(column))
+
+
+def table_protocol(
+    scale: Scale, options: DataOptions, marked: Sequence[str], *, as_given: bool
+) -> Protocol:
+    genes, pseudocount = options.get("housekeeping") or None, options.get("pseudocount")
+    default = "housekeeping" if genes else "total" if scale.counts and not as_given else "none"
+    suitable = FOR_LOGS if scale.logged else FOR_TABLES
+    name = require_protocol(options.get("normalize") or default, suitable, f"{scale} values")
+    if name != "housekeeping":
+        refuse_unused(f"when normalising by {name}", housekeeping=genes)
+    if pseudocount is not None and (scale.logged or name == "vsn"):
+        raise UsageError("bad_pseudocount", Message("no logarithm is taken; omit {pseudocount}"))
+    if pseudocount is None and scale.counts:
+        pseudocount = 1
+    elif pseudocount is None and as_given and name == "none" and not scale.logged:
+        pseudocount = 0
+    return Protocol(name, pseudocount, genes or marked)

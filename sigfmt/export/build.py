@@ -1,0 +1,60 @@
+"""The one way from a model and the data that it belongs to, to a signature."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from scorer import Signature
+from scorer.core import Decision, Indices, LinearModel
+from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
+from sigfmt.export.manifest import About, Description, assemble
+from sigfmt.export.selftest import make_self_test
+from sigfmt.preprocessing.freezing import freeze
+from sigfmt.preprocessing.protocols import Normalised
+
+
+class PlatformOptions(TypedDict, total=False):
+    """
+    max_missing : float
+        How many missing values scoring may fill: a number, or below 1 a fraction.
+    id_namespace : str
+        What kind of ID the features have.
+    """
+
+    max_missing: float | None
+    id_namespace: str | None
+
+
+class AuthorOptions(PlatformOptions, total=False):
+    """
+    cutoffs : floats
+        The scores that part the zones. Two classes are cut at 0 by default.
+    calls : str, one a zone
+        The zones' names, from low to high.
+    platform : str
+        Where the data was measured.
+    about : About
+        The name, intended use, authors, citation and licence.
+    """
+
+    cutoffs: Sequence[float] | None
+    calls: Sequence[str] | None
+    platform: str | None
+    about: About | None
+
+
+def build_signature(
+    normalised: Normalised,
+    model: LinearModel,
+    decision: Decision,
+    description: Description,
+    *,
+    max_missing: float | None,
+    preferred: Indices | None = None,
+    ancestor: Ancestor | None = None,
+) -> Signature:
+    """The checks look first at the `preferred` features, and may borrow from an `ancestor`."""
+    fingerprint = None
+    if not normalised.dataset.made_up:
+        fingerprint = fit_fingerprint(normalised.values, model, decision, preferred, ancestor)
+    frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
+    return assemble(frozen.pipeline, make_self_test(frozen), description)

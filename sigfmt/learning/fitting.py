@@ -1,0 +1,166 @@
+"""From normalised values and outcomes to a model, its decision, and its honest performance."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorer.core import Decision, Floats, Indices, InputError, LinearModel, Message, blame
+from sigfmt.data.covariates import CovariateDesign
+from sigfmt.data.labels import Outcomes
+from sigfmt.data.maps import read_factors
+from sigfmt.learning.baseline import baseline_hazard, with_baseline
+from sigfmt.learning.crossvalidation import Tuning
+from sigfmt.learning.decision import make_decision
+from sigfmt.learning.folds import FOLDS, checked_seed, make_folds
+from sigfmt.learning.learners import learner_for, penalised
+from sigfmt.learning.options import LearningOptions, require_effect
+from sigfmt.learning.penalties import elastic_net
+from sigfmt.learning.procedure import Procedure, Residuals, cross_validate
+from sigfmt.stats.metrics import metrics
+from sigfmt.stats.target import Target
+
+log = logging.getLogger(__name__)
+
+# In standard errors. A stricter minimum would refuse most real signals in cohorts of thirty.
+MIN_EVIDENCE = 1.0
+CLEAR_EVIDENCE = 2.0
+
+
+@dataclass(frozen=True)
+class Task:
+    """What there is to learn from."""
+
+    values: Floats  # samples x features
+    features: Sequence[str]
+    eligible: Indices  # the features that may get weight
+    outcomes: Outcomes
+    residuals: Residuals | None = None  # of the eligible features, on a second platform
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: LinearModel
+    decision: Decision
+    method: str
+    seed: int
+    settings: dict[str, float]
+    curve: Floats  # candidates x (setting, held-out loss, its standard error)
+    validation: str  # how the metrics came about
+    metrics: dict[str, float]
+
+
+def learn(
+    task: Task,
+    options: LearningOptions,
+    cutoffs: Sequence[float] | None,
+    calls: Sequence[str] | None,
+) -> Fit:
+    outcomes, target = task.outcomes, task.outcomes.target
+    method, seed = options.get("method", "zero-sum"), checked_seed(options.get("seed", 0))
+    procedure = _procedure(task, method, options)
+    decision = make_decision(target.classes, cutoffs, calls, later=target.family == "cox")
+    with blame(outcomes.source):
+        given = FOLDS if outcomes.folds is None else outcomes.folds
+        folds = make_folds(target, given, seed, outcomes.groups)
+    _announce_family(target)
+
+    design = _design(task)
+    selection, validation = cross_validate(procedure, design, target, folds)
+    model = _separated(selection.model, task.eligible, outcomes.covariates)
+    scores = selection.model.scores(design)
+    if target.family == "cox":
+        model = with_baseline(model, baseline_hazard(scores[:, 0], target), options.get("times"))
+        if cutoffs is None:
+            decision = make_decision((), _risk_cutoffs(scores, len(calls or "ab")), calls)
+    _require_signal(selection.evidence, model, chosen=options.get("penalty") is None)
+    _require_several_calls(scores, decision)
+    alpha = options.get("alpha", 1)
+    settings = selection.settings | ({} if alpha == 1 else {"alpha": alpha})
+    figures = metrics(selection.held_out, target)
+    return Fit(model, decision, method, seed, settings, selection.curve, validation, figures)
+
+
+def _procedure(task: Task, method: str, options: LearningOptions) -> Procedure:
+    """The covariates' columns come after those of the features."""
+    learner, residuals = learner_for(method, task.outcomes.target), task.residuals
+    require_effect(options, learner, task.outcomes, paired=residuals is not None)
+    count, most = task.outcomes.covariates.values.shape[1], options.get("max_features")
+    if learner.penalty is not None:
+        factors = read_factors(options.get("penalty_factors"), task.features)[task.eligible]
+        columns, alpha = len(factors) + count, options.get("alpha", 1.0)
+        free = np.arange(len(factors), columns)
+        penalty = elastic_net(
+            columns, alpha, np.pad(factors, (0, count)), free, tied=learner.zero_sum
+        )
+        learner = penalised(penalty)
+    if residuals is not None:
+        residuals = replace(residuals, values=np.pad(residuals.values, ((0, 0), (0, count))))
+    tuning = Tuning(options.get("penalty"), options.get("rule", "min"), most and most + count)
+    return Procedure(learner, tuning, options.get("threshold"), residuals, count)
+
+
+def _design(task: Task) -> Floats:
+    """Samples x columns. A large table is not copied unless it must be."""
+    values, covariates = task.values, task.outcomes.covariates.values
+    design = values if len(task.eligible) == values.shape[1] else values[:, task.eligible]
+    return np.hstack([design, covariates]) if covariates.size else design
+
+
+def _separated(model: LinearModel, eligible: Indices, covariates: CovariateDesign) -> LinearModel:
+    """From the learner's columns to the steps' outputs, and the covariates."""
+    molecular = model.positions < len(eligible)
+    clinical = np.zeros((len(model.offsets), covariates.values.shape[1]))
+    clinical[:, model.positions[~molecular] - len(eligible)] = model.weights[:, ~molecular]
+    positions, weights = eligible[model.positions[molecular]], model.weights[:, molecular]
+    return replace(
+        model, positions=positions, weights=weights, covariates=covariates.fitted(clinical)
+    )
+
+
+def _announce_family(target: Target) -> None:
+    meaning = ""
+    if target.family in ("binomial", "cox"):
+        meaning = f"; a high score means {target.classes[1] if target.classes else 'a high hazard'}"
+    log.info("Fitting the %s family to %d samples%s.", target.family, len(target.values), meaning)
+
+
+def _risk_cutoffs(scores: Floats, groups: int) -> list[float]:
+    """For groups of equal size; rounded, since a quantile can be one patient's score."""
+    return sorted(
+        {round(float(cutoff), 3) for cutoff in np.quantile(scores, np.arange(1, groups) / groups)}
+    )
+
+
+def _require_signal(evidence: float, model: LinearModel, *, chosen: bool) -> None:
+    empty = not len(model.positions)
+    if chosen and (evidence < MIN_EVIDENCE or empty):
+        detail = Message(
+            "cross-validation found no signal: no model predicts held-out samples clearly better "
+            "than one with no features. Check that labels and samples match, and that survival "
+            "times have {event}; or add samples"
+        )
+        raise InputError("no_signal", detail)
+    if empty:
+        raise InputError("no_signal", Message("{penalty} leaves no feature; lower it, or omit it"))
+    if evidence < CLEAR_EVIDENCE:
+        log.warning(
+            "Cross-validation found %s signal: the gain over a model with no features is %.1f "
+            "standard errors. Judge the signature on new samples before you trust it.",
+            "no" if evidence < MIN_EVIDENCE else "only a weak",
+            evidence,
+        )
+
+
+def _require_several_calls(scores: Floats, decision: Decision) -> None:
+    calls = set(decision.decide(scores))
+    if decision.calls and len(calls) == 1:
+        detail = Message(
+            "the signature would call every training sample {call}: their scores run from "
+            "{low:.3g} to {high:.3g}. The signal is too weak, or {cutoffs} must lie in that range",
+            call=calls.pop(),
+            low=scores.min(),
+            high=scores.max(),
+        )
+        raise InputError("one_call", detail)
