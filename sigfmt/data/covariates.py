@@ -45,9 +45,10 @@ def encode(columns: Mapping[str, Sequence[str]], samples: int) -> CovariateDesig
 def _encoded(name: str, texts: Sequence[str]) -> tuple[Covariate, Floats]:
     if all(map(is_finite_number, texts)) and len(set(map(float, texts))) > 2:
         numbers = np.array(texts, float)
-        # Rounded to give no patient away, but by the spread: years differ in their last digit.
-        spread = float(f"{numbers.std():.3g}")
-        centre = round(float(numbers.mean()), 1 - math.floor(math.log10(spread)))
+        # Rounded, to give no patient away. Years differ only from their fourth digit on.
+        mean, spread = float(numbers.mean()), float(f"{numbers.std():.3g}")
+        digits = 3 + math.floor(math.log10(max(abs(mean) / spread / 10, 1)))
+        centre = float(f"{mean:.{digits}g}")
         # In standard units, the solver's tolerance means the same whatever the unit.
         return Covariate(name, (), centre, REACH * spread, ((1 / spread,),)), (
             numbers[:, None] - centre

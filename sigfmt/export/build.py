@@ -51,10 +51,14 @@ def build_signature(
     max_missing: float | None,
     preferred: Indices | None = None,
     ancestor: Ancestor | None = None,
+    profiled: Indices | slice = slice(None),
 ) -> Signature:
-    """The checks look first at the `preferred` features, and may borrow from an `ancestor`."""
+    """The fingerprint is of the `profiled` samples, looks first at the `preferred` features, and
+    may borrow from an `ancestor`.
+    """
     fingerprint = None
     if not normalised.dataset.made_up:
-        fingerprint = fit_fingerprint(normalised.values, model, decision, preferred, ancestor)
+        values = normalised.values[profiled]
+        fingerprint = fit_fingerprint(values, model, decision, preferred, ancestor)
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
     return assemble(frozen.pipeline, make_self_test(frozen), description)

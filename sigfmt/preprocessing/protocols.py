@@ -1,6 +1,6 @@
 """The chains of fitters that take raw values to normalised log2 ones."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -34,11 +34,6 @@ class Normalised:
     steps: tuple[Step, ...]
     features: tuple[str, ...]
     values: Floats  # samples x features, in log2
-
-    def subset(self, samples: Sequence[int]) -> Self:
-        return replace(
-            self, dataset=self.dataset.subset(samples), values=self.values[list(samples)]
-        )
 
     def without(self, reasons: Mapping[int, str]) -> Self:
         """See `Dataset.without`. The steps stay as they are."""

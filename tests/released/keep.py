@@ -31,8 +31,8 @@ TABLES = {
 ARRAYS = {"rma": "zero-sum", "vsn-rma": "pam", "mas5": "svm"}
 
 
-def cohort(scale, samples=60, seed=0):
-    frame, labels = made_up(scale, samples, FEATURES, seed)
+def cohort(scale, samples=60, seed=0, features=FEATURES):
+    frame, labels = made_up(scale, samples, features, seed)
     random = np.random.default_rng(seed)
     return frame, labels.assign(
         kind=np.array(["low", "middle", "high"])[np.digitize(labels["level"], [-1.5, 1.5])],

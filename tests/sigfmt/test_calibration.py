@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import scorer
 import sigfmt
 from sigfmt.transfer import offsets
-from tests.helpers import codes, made_up, read_frame, run, save, shared, trained
+from tests.helpers import codes, made_up, read_frame, run, save, shared, table_of, trained
 
 OLD, LABELS = made_up(samples=200, seed=21)
 BIAS = np.random.default_rng(3).normal(0, 1.5, 120)
@@ -226,3 +226,16 @@ def test_a_failed_assay_has_no_say_in_the_child(basis):
     made, clean = child(spoilt, **basis).manifest, child(NEW[:11], **basis).manifest
     assert made["calibration"]["dropped"] == 1
     assert (made["model"], made["fingerprint"]) == (clean["model"], clean["fingerprint"])
+
+
+def test_every_view_of_the_weights_includes_the_slope(tmp_path):
+    made, path = child(NEW[:60] / 2, bridge=OLD), tmp_path / "a.h5"
+    sigfmt.write(made, path)
+    by_hand = (NEW / 2)[list(made.features)] @ made.weights + made.offset
+    assert made.score(NEW / 2).score == pytest.approx(by_hand.to_numpy())
+    text, tsv, shown = (run("inspect", path, "--format", way) for way in ("text", "tsv", "json"))
+    assert list(map(float, table_of(tsv.stdout)["weight"][1:])) == list(made.weights)
+    assert list(json.loads(shown.stdout)["weights"].values()) == list(made.weights)
+    assert f"{made.weights[0]:+.6g}  {made.features[0]}" in text.stdout
+    assert all("include the calibration's slope" in said for said in (text.stdout, tsv.stderr))
+    assert f"{made.weights[0]:+.4g}" in sigfmt.report(made)

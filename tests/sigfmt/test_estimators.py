@@ -59,3 +59,9 @@ def test_weights_fitted_on_natural_logs_keep_their_meaning():
     assert signature.score(NEW, scale="log2").score == pytest.approx(
         fit.predict(NEW.to_numpy() * np.log(2))
     )
+
+
+@pytest.mark.parametrize("state", [None, np.random.RandomState(0)])
+def test_a_random_state_of_any_kind(state):
+    fit = sigfmt.ZeroSumRegressor(cv=3, random_state=state).fit(FRAME, LABELS["level"])
+    assert fit.score(NEW, NEW_LABELS["level"]) > 0.9

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import Lasso, LogisticRegression, RidgeClassifier
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Lasso, LogisticRegression, PoissonRegressor, RidgeClassifier
 from sklearn.svm import SVC
 
 import scorer
@@ -90,7 +92,15 @@ def test_exported_weights_and_reference_data_give_the_signature_back(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "model", [LogisticRegression(max_iter=2000), RidgeClassifier(), Lasso(0.1)], ids=repr
+    "model",
+    [
+        LogisticRegression(max_iter=2000),
+        RidgeClassifier(),
+        Lasso(0.1),
+        PLSRegression(),
+        LinearDiscriminantAnalysis(),
+    ],
+    ids=repr,
 )
 @pytest.mark.parametrize("classes", [2, 3])
 def test_scikit_learn_models(model, classes):
@@ -119,3 +129,48 @@ def test_published_signatures(name):
     signature = sigfmt.import_weights(path, scale="log2")
     assert signature.manifest["model"]["zero_sum"] == (name != "lsc17")
     assert signature.score(frame).score == pytest.approx(frame @ weights + offset, abs=1e-10)
+
+
+class Cautious(LogisticRegression):
+    def predict(self, X):
+        return self.classes_[1 * (self.predict_proba(X)[:, 1] > 0.6)]
+
+
+class Mute:
+    coef_, intercept_ = np.ones(120), 0
+
+    def fit(self, X, y):
+        self.feature_names_in_ = X.columns
+        return self
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (PoissonRegressor(max_iter=2000), "other scores"),
+        (Cautious(max_iter=2000), "other classes"),
+        (Mute(), "fails to predict"),
+    ],
+)
+def test_a_model_that_its_weights_do_not_explain_is_refused(model, cause):
+    with pytest.raises(scorer.UsageError, match=cause):
+        sigfmt.import_weights(model.fit(FRAME, np.arange(60) % 2), scale="log2")
+
+
+@pytest.mark.parametrize("scale", ["counts", "linear", "ln"])
+def test_a_reference_changes_no_score(scale):
+    weights, frame = {"Gene000": 1.0, "Gene001": -0.5, "Intercept": 2}, made_up(scale)[0]
+    frame.iloc[::2, 100] = 0
+    bare = sigfmt.import_weights(weights, scale=scale)
+    checked = sigfmt.import_weights(weights, scale=scale, reference=frame)
+    assert np.array_equal(checked.score(frame).score, bare.score(frame).score)
+    assert np.mean(checked.score(frame).status == "ok") > 0.95
+
+
+def test_aliases_and_the_column_need_no_reference(tmp_path):
+    options = {"scale": "linear", "aliases": {"a": "old"}, "column": "FPKM"}
+    signature = sigfmt.import_weights({"a": 1, "b": -1}, **options)
+    (tmp_path / "x.genes.results").write_text(
+        "gene_id\teffective_length\texpected_count\tTPM\tFPKM\nold\t9\t5\t2\t32\nb\t9\t6\t2\t4\n"
+    )
+    assert signature.score_files(tmp_path / "x.genes.results").score.tolist() == [3]

@@ -12,7 +12,7 @@ import scorer
 import sigfmt
 from scorer import validation
 from scorer.container import selftest
-from scorer.container.manifest import schema
+from scorer.container.manifest import omit_defaults, schema
 from scorer.core.steps import STEPS
 from tests.helpers import ROOT, forged, trained, write_raw
 
@@ -195,3 +195,21 @@ def test_validate_outlives_a_child_that_hangs(signature_file, monkeypatch):
 def test_the_manifest_is_plain_json(signature_file):
     with h5py.File(signature_file) as file:
         Draft202012Validator(schema()).validate(json.loads(file["manifest"][()].tobytes()))
+
+
+def test_a_new_file_has_only_the_fields_that_a_released_one_has():
+    released = scorer.load(ROOT / "tests" / "released" / "format1" / "lasso.sig.h5").manifest
+    for part, fields in trained().manifest.items():
+        if isinstance(fields, dict) and part != "arrays":
+            assert fields.keys() == released[part].keys(), part
+
+
+def test_an_optional_field_is_omitted_at_its_default_and_read_either_way(tmp_path):
+    manifest = trained().manifest
+    manifest["model"] |= {"kind": "linear", "version": 2}
+    omit_defaults(manifest)
+    assert ("kind" in manifest["model"], manifest["model"]["version"]) == (False, 2)
+    stated = forged(trained(), tmp_path / "a.h5", lambda m: m["model"].update(kind="linear"))
+    assert np.array_equal(scorer.load(stated).weights, trained().weights)
+    unknown = forged(trained(), tmp_path / "b.h5", lambda m: m["model"].update(kind="forest"))
+    assert code_of(unknown) == "unknown_step"

@@ -1,5 +1,7 @@
 """The checks that follow the score: platform, wild features, and gaps."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,10 +14,12 @@ from scorer.core import (
     Decision,
     Fingerprint,
     LinearModel,
+    Model,
     Pipeline,
     Profile,
     Samples,
     TableInput,
+    as_linear,
 )
 from sigfmt.data.quality import widest_limits
 from sigfmt.export.fingerprint import fit_fingerprint
@@ -214,3 +218,32 @@ def test_real_pam50_data_on_a_wrong_scale_is_refused():
     assert np.mean(signature.score(new).status != "ok") <= 0.03
     for wrong in (new * np.log10(2), new - new.mean(), (new - new.mean()) / new.std()):
         assert "ok" not in signature.score(wrong).status
+
+
+@dataclass(frozen=True)
+class LargerOfTwo(Model):
+    """A model with no weights."""
+
+    kind = "larger"
+    link, classes, covariates, times, baseline = "identity", (), (), (), ()
+    positions: np.ndarray
+    read = None
+
+    def scores(self, outputs):
+        return outputs[:, self.positions].max(axis=1, keepdims=True) - outputs[:, -1:]
+
+
+@pytest.mark.parametrize(("values", "expected"), [((9, 0), ["wild_feature"]), ((-9, 2.5), [])])
+def test_the_checks_need_no_weights(values, expected):
+    zeros, ones, features = np.zeros(100), np.ones(100), tuple(map(str, range(100)))
+    fingerprint = Fingerprint(
+        zeros, ones, zeros[None], ones, np.arange(100), 3 * ones, 12, (0, 9), (0, 9), (0,), (1,)
+    )
+    limits, decision = widest_limits(LOG2, signed=True), Decision("cutoffs", (2,), ("low", "high"))
+    model, table = LargerOfTwo(np.arange(2)), TableInput(LOG2, features, "refuse")
+    pipeline = Pipeline(table, None, (), features, limits, fingerprint, model, decision)
+    sample = np.append(values, np.zeros(98))[None]
+    trace = pipeline.run(Samples(["a"], features, sample), sample, platform_asserted=False)
+    assert [reason.code for reason in trace.reasons.values()] == expected
+    with pytest.raises(scorer.UsageError, match="needs weights"):
+        as_linear(model)

@@ -1,6 +1,7 @@
 """The design's promises, as properties."""
 
 import pickle
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from hypothesis.extra.numpy import arrays
 
 import scorer
 import sigfmt
+from sigfmt.stats.target import FAMILIES
 from tests.helpers import forged, made_up, trained
+from tests.released.keep import cohort
 
 PROTOCOLS = st.sampled_from(
     [
@@ -39,20 +42,33 @@ def sample_shift_property(signature):
         assert after.score == pytest.approx(before.score, abs=1e-10)
         assert list(after.call) == list(before.call)
         assert list(after.status) == list(before.status)
+        for name, expected in before.probabilities.items():
+            assert after.probabilities[name] == pytest.approx(expected, abs=1e-10, nan_ok=True)
 
     return holds
 
 
-@pytest.mark.parametrize("target", ["state", "level"])
-def test_sample_shifts_change_nothing(target):
-    sample_shift_property(trained(target=target))()
+@cache
+def of_family(family):
+    frame, labels = cohort("log2", features=120)
+    target = {"binomial": "state", "gaussian": "level", "multinomial": "kind", "cox": "time"}
+    event = "event" if family == "cox" else None
+    signature = sigfmt.train(frame, labels, target=target[family], event=event, scale="log2")
+    assert signature.manifest["training"]["family"] == family
+    return signature
 
 
-def test_the_shift_property_fails_for_weights_that_do_not_sum_to_zero(tmp_path):
-    weights = trained().arrays["model_weights"].copy()
-    weights[0, 0] += 1e-6
+@pytest.mark.parametrize("family", FAMILIES)
+def test_sample_shifts_change_nothing(family):
+    sample_shift_property(of_family(family))()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_shift_property_fails_if_the_level_leaks_into_the_last_score(family, tmp_path):
+    weights = of_family(family).arrays["model_weights"].copy()
+    weights[-1, 0] += 1e-10
     path = forged(
-        trained(),
+        of_family(family),
         tmp_path / "a.sig.h5",
         lambda manifest: manifest["model"].update(zero_sum=False),
         model_weights=weights,

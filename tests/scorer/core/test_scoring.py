@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.special import expit
 
 import scorer
 import sigfmt
-from scorer.core import Decision
+from scorer.core import Decision, variety
 from tests.helpers import EXAMPLE, codes, made_up, read_frame, read_sheet, trained
 
 
@@ -165,3 +168,16 @@ def test_values_without_ids_or_the_wrong_way_round_are_refused():
         trained().score(new().to_numpy())
     with pytest.raises(scorer.InputError, match="a row a sample"):
         trained().score(new().to_numpy().T, features=new().columns)
+
+
+@given(
+    arrays(
+        float,
+        array_shapes(min_dims=2, max_dims=2),
+        elements=st.sampled_from([0, 1, 2.5, np.inf, np.nan]),
+    )
+)
+def test_variety_counts_the_values_that_are_not_the_commonest(block):
+    for sample, fraction in zip(block, variety(block), strict=True):
+        counts = pd.Series(sample).value_counts()
+        assert fraction == (1 - counts.max() / counts.sum() if len(counts) else 0)
