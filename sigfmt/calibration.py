@@ -110,9 +110,13 @@ def calibrate(
         fit = reference.fit(ids, sums, (np.flatnonzero(places >= 0), values[:, shared]))
         model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
         # A swapped pair does less harm to a profile than coming from too few patients does.
-        profiled = np.arange(len(ids))
-        if fit.sound is not None and fit.sound.sum() >= MIN_GROUP_SIZE:
-            profiled = profiled[fit.sound]
+        profiled, paired = None, reference.outputs(ids)
+        if (
+            paired is not None
+            and fit.sound is not None
+            and MIN_GROUP_SIZE <= fit.sound.sum() < len(ids)
+        ):
+            profiled, paired = fit.sound, paired[fit.sound]
         max_missing = options.get("max_missing")
         if max_missing is None and pipeline.imputation and dataset.imputed is not None:
             max_missing = pipeline.imputation.max_missing
@@ -123,9 +127,7 @@ def calibrate(
             _description(parent, named, reference.basis, fit, len(dataset)),
             max_missing=max_missing,
             preferred=np.sort(shared),
-            ancestor=_ancestor(
-                pipeline, places, reference.outputs([ids[at] for at in profiled.tolist()])
-            ),
+            ancestor=_ancestor(pipeline, places, paired),
             profiled=profiled,
         )
 

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     )  # fmt: skip
     from scorer.core.imputation import Imputation
     from scorer.core.input_checks import INPUT_CHECKS
-    from scorer.core.inputs import ChipInput, Input, TableInput
+    from scorer.core.inputs import ChipInput, FeatureMatch, Input, TableInput
     from scorer.core.limits import InputLimits, LaneLimits, depth, variety
     from scorer.core.models import LinearModel, Model, as_linear, sums_to_zero
     from scorer.core.pipeline import Pipeline
@@ -52,12 +52,12 @@ else:
     )  # fmt: skip
 
 __all__ = [
-    "COUNTS", "ERROR", "INPUT_CHECKS", "LINEAR", "LOG2", "NO_CALL", "OK", "SCALES",
-    "Chip", "ChipInput", "Covariate", "Decision", "Fingerprint", "Floats", "Imputation", "Indices",
-    "Input", "InputError", "InputLimits", "InputTrace", "Json", "LaneLimits", "LinearModel", "Mask",
-    "Message", "Model", "OutputError", "Pipeline", "Profile", "Reason", "Samples", "Scale",
-    "ScoredSample", "SigError", "SignatureError", "TableInput", "Trace", "UsageError", "as_linear",
-    "as_number", "blame", "depth", "explain_mismatch", "first_places", "joint_effect",
-    "label_key", "loose", "match", "match_features", "median", "on_demand", "refuse_unused",
-    "report_progress", "scale_named", "some", "sums_to_zero", "variety",
+    "COUNTS", "ERROR", "INPUT_CHECKS", "LINEAR", "LOG2", "NO_CALL", "OK", "SCALES", "Chip",
+    "ChipInput", "Covariate", "Decision", "FeatureMatch", "Fingerprint", "Floats", "Imputation",
+    "Indices", "Input", "InputError", "InputLimits", "InputTrace", "Json", "LaneLimits",
+    "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline", "Profile", "Reason",
+    "Samples", "Scale", "ScoredSample", "SigError", "SignatureError", "TableInput", "Trace",
+    "UsageError", "as_linear", "as_number", "blame", "depth", "explain_mismatch", "first_places",
+    "joint_effect", "label_key", "loose", "match", "match_features", "median", "on_demand",
+    "refuse_unused", "report_progress", "scale_named", "some", "sums_to_zero", "variety",
 ]  # fmt: skip

@@ -45,7 +45,8 @@ def read_anndata(path: Path, request: Request) -> Samples:
             wanted = hits or wanted[:EXAMPLE_IDS]
         if not data.n_obs or not wanted:
             raise InputError("no_data", "there are no samples or no features; check the export")
-        spool, size = Spool(features_in_rows=False), 1 + VALUES_IN_MEMORY // len(ids)
+        spool = Spool(features_in_rows=False, in_memory=request.whole)
+        size = 1 + VALUES_IN_MEMORY // len(ids)
         for start in range(0, data.n_obs, size):
             part = matrix[start : min(start + size, data.n_obs)]
             spool.add(np.asarray(part.take(wanted, axis=1), float))

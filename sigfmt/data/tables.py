@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from scorer.core import (
+    FeatureMatch,
     Floats,
     InputError,
     Message,
-    Reason,
     Samples,
     Scale,
     TableInput,
@@ -45,13 +45,6 @@ class Purpose(NamedTuple):
     default_scale: Scale | None = None
 
 
-class _Row(NamedTuple):
-    name: str
-    file: str | None
-    fault: Reason | None
-    values: Floats
-
-
 def table_dataset(
     parts: list[Samples], options: DataOptions, wanted: Wanted | None, purpose: Purpose
 ) -> Dataset:
@@ -61,18 +54,13 @@ def table_dataset(
     protocol = table_protocol(
         input_.scale, options, parts[0].housekeeping, as_given=purpose.as_given
     )
-    rows, failed = _rows(parts, input_)
-    names = [row.name for row in rows]
+    sound, failed = _by_lane(parts)
+    names = [part.names[at] for part, at in sound]
     sheet, ids = wanted or Wanted.all_of(names)
     # A failed lane keeps its row from other samples, unless it was run again.
     wanted = Wanted(sheet, set(ids) - failed.difference(names))
-    chosen = wanted.among(names, [row.file for row in rows])
-    rows = [rows[at] for at in chosen]
-    for row in rows:
-        if row.fault:
-            raise InputError(row.fault.code, row.fault.detail, row.file)
-
-    names, values = [row.name for row in rows], np.array([row.values for row in rows])
+    chosen = wanted.among(names, [part.file for part, _ in sound])
+    names, values = [names[at] for at in chosen], _lined_up([sound[at] for at in chosen], input_)
     if purpose.as_given and protocol.pseudocount == 0:
         values[values == 0] = np.nan  # which has no logarithm
     input_, values, imputed = impute(input_, values, names, prefer_complete=purpose.prefer_complete)
@@ -80,21 +68,33 @@ def table_dataset(
     return Dataset(input_, raw, list(chosen.values()), protocol, imputed)
 
 
-def _rows(parts: list[Samples], input_: TableInput) -> tuple[list[_Row], set[str]]:
-    """The samples, lined up; and the names of those whose lane failed."""
-    rows, failed, match = [], set(), None
+def _by_lane(parts: list[Samples]) -> tuple[list[tuple[Samples, int]], set[str]]:
+    """Each sample's table and position there; but of those whose lane failed, the names."""
+    sound, failed = [], set()
     for part in parts:
-        with blame(part.file or "the data"):
-            if match is None or not match.serves(part):
-                match = input_.match(part, np.arange(len(input_)))
-        values = input_.select(part.values, match)
         for at, name in enumerate(part.names):
             if part.lanes and (failure := LANE_LIMITS.failure(part.lanes[at])):
                 log.warning("Left out %s. %s.", name, failure)
                 failed.add(name)
             else:
-                rows.append(_Row(name, part.file, part.faults.get(at), values[at]))
-    return rows, failed
+                sound.append((part, at))
+    return sound, failed
+
+
+def _lined_up(samples: list[tuple[Samples, int]], input_: TableInput) -> Floats:
+    """A sample at a time, so that a large table is copied only once."""
+    values, matches = np.empty((len(samples), len(input_))), dict[int, FeatureMatch]()
+    match = None
+    for row, (part, at) in enumerate(samples):
+        if fault := part.faults.get(at):
+            raise InputError(fault.code, fault.detail, part.file)
+        if id(part) not in matches:
+            with blame(part.file or "the data"):
+                if match is None or not match.serves(part):
+                    match = input_.match(part, np.arange(len(input_)))
+            matches[id(part)] = match
+        values[row] = input_.select(np.asarray(part.matrix[at : at + 1], float), matches[id(part)])
+    return values
 
 
 def _input(parts: list[Samples], options: DataOptions, default: Scale | None) -> TableInput:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from scorer import Signature
-from scorer.core import Decision, Indices, LinearModel
+from scorer.core import Decision, Indices, LinearModel, Mask
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
 from sigfmt.export.selftest import make_self_test
@@ -51,14 +51,14 @@ def build_signature(
     max_missing: float | None,
     preferred: Indices | None = None,
     ancestor: Ancestor | None = None,
-    profiled: Indices | slice = slice(None),
+    profiled: Mask | None = None,
 ) -> Signature:
     """The fingerprint is of the `profiled` samples, looks first at the `preferred` features, and
     may borrow from an `ancestor`.
     """
     fingerprint = None
     if not normalised.dataset.made_up:
-        values = normalised.values[profiled]
+        values = normalised.values if profiled is None else normalised.values[profiled]
         fingerprint = fit_fingerprint(values, model, decision, preferred, ancestor)
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
     return assemble(frozen.pipeline, make_self_test(frozen), description)

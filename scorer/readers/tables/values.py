@@ -70,7 +70,7 @@ def _read_values(table: Delimited, request: Request, dialect: Dialect | None) ->
     numbers = NumberReader(table.saved_with)
     table, opening_ids = _opened(table, columns, wanted_rows, numbers)
     ids: list[str] = []
-    spool = Spool(features_in_rows=features_in_rows)
+    spool = Spool(features_in_rows=features_in_rows, in_memory=request.whole)
     faults: dict[int, Reason] = {}
     # A sample's row stays whole, and its wanted cells are picked as they are parsed.
     late = (
