@@ -21,6 +21,7 @@ from sigfmt.data.weights import Weights
 from sigfmt.export.build import AuthorOptions, PlatformOptions
 from sigfmt.importing import ImportOptions, signature_of
 from sigfmt.learning.baseline import baseline_hazard, with_baseline
+from sigfmt.learning.curves import require_rule
 from sigfmt.learning.folds import FOLDS
 from sigfmt.path import array_target, zero_sum_path
 from sigfmt.solver.losses import LOSSES
@@ -82,6 +83,7 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         self.covariates_: Indices = np.array(
             [names.index(one) if isinstance(one, str) else one for one in self.covariates], np.intp
         )
+        require_rule(self.rule)
         self.path_ = zero_sum_path(
             X,
             y,
@@ -177,7 +179,8 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         if hasattr(reference, "columns"):
             reference = reference.drop(columns=[one.name for one in covariates], errors="ignore")
         elif reference is not None and not names_features(reference):
-            reference = np.asarray(reference)[:, molecular]
+            matrix = reference.tocsr() if hasattr(reference, "tocsr") else np.asarray(reference)
+            reference = matrix[:, molecular]
             options["features"] = [names[at] for at in molecular.tolist()]
         options.setdefault("scale", LOG2.name)
         return signature_of(Weights(names, model, type(self).__name__), reference, options)

@@ -59,7 +59,8 @@ def import_weights(
     Parameters
     ----------
     weights : path, mapping by feature, or fitted linear scikit-learn model
-        A model is refused unless the signature gives its own predictions.
+        A model is refused unless its weights give its own predictions. It must have been fitted
+        to logarithms: to the values on a log `scale`, and otherwise to their log2.
     reference : paths, DataFrame, AnnData, or matrix of shape (samples, features), optional
         Data of the platform, to fit the fingerprint and any steps to.
     classes : two str, optional
@@ -74,6 +75,9 @@ def import_weights(
     """
     if hasattr(weights, "coef_"):
         refuse_unused("on a fitted model", classes=classes, select=select)
+        if hasattr(weights, "to_signature"):  # it knows its own link and covariates
+            own: Signature = weights.to_signature(reference, **options)
+            return own
         features: Any = options.get("features")
         found = weights_of(weights, features)
         options["features"] = (
@@ -89,7 +93,9 @@ def import_weights(
         found = parse_weights(rows, classes, "a list of weights")
     else:
         raise UsageError(
-            "bad_weights", "give a file, a mapping, or one fitted linear model, not a pipeline"
+            "bad_weights",
+            f"this {type(weights).__name__} has no coef_; give a file, a mapping, or one linear "
+            "model that has been fitted",
         )
     if not found.model.zero_sum:
         log.warning("The weights do not sum to zero, so the scores change with a sample's level.")

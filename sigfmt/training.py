@@ -110,7 +110,7 @@ def _paired(task: Task, normalised: Normalised, data: Any, options: DataOptions)
 def _description(
     normalised: Normalised, task: Task, fit: Fit, options: TrainOptions
 ) -> Description:
-    name, about = options.get("target") or "signature", options.get("about") or About()
+    name, about = str(options.get("target") or "signature"), options.get("about") or About()
     target, platform = task.outcomes.target, options.get("platform")
     if isinstance(input_ := normalised.dataset.input, ChipInput):
         platform = platform or input_.chip_type or None

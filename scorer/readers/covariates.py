@@ -17,6 +17,8 @@ Outcome = Samples | InputError
 class CovariateSheet:
     def __init__(self, given: Any, wanted: Sequence[Covariate], samples: Samples | None) -> None:
         names = [covariate.name for covariate in wanted]
+        if hasattr(given, "to_frame") and isinstance(given.name, str) and names[0] not in given:
+            given = given.to_frame()  # a Series says by its name what it holds
         self.sheet = as_sheet(given, "the covariates", names, samples=samples)
         self.columns = {
             one.name: self.sheet.column(one.name, numeric=not one.levels) for one in wanted

@@ -1,5 +1,6 @@
 """What is known of each sample beside its values, and the one join of that to the samples."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class SampleSheet:
     headings: Sequence[str] = ()
     cells: Callable[[int], Iterable[Cell]] = lambda _: ()  # of the column at a position
     saved_with: str | None = None  # a file's separator, which says something of its decimal mark
-    row_numbers: bool = False  # whether the IDs are only those that pandas made up, from 0
+    row_numbers: bool = False  # whether the IDs may be only those that pandas made up, from 0
 
     @classmethod
     def of(cls, source: str, ids: Iterable[str]) -> Self:
@@ -77,12 +78,13 @@ class SampleSheet:
                 joined.contested.update(dict.fromkeys(positions, name))
             elif positions:
                 joined.ids[positions[0]] = name
-        # Samples 1, 2, 3 would each take the next one's row.
-        if self.row_numbers and any(joined.ids) and "0" not in joined.ids:
+        # Samples 1, 2, 3 would each take the next one's row. Row 0 may have been dropped.
+        from_zero = self.row_numbers and any(joined.ids) and "0" not in names
+        if from_zero and ("0" in self.ids or max(map(int, self.ids)) < len(names)):
             raise UsageError(
                 "unmatched_labels",
                 "the rows are only numbered, from 0, and the samples are not; put the samples' "
-                "IDs in the index",
+                "IDs in the index, and name it",
                 self.source,
             )
         return joined
@@ -109,9 +111,9 @@ def sample_key(name: str) -> str:
 
 
 def _listed_key(name: str) -> str:
-    """A sheet may name a raw file with its folder and extensions. 1234/21 is no path."""
-    bare = sample_name(name)
-    return sample_key(bare if RAW_ENDING.search(name) or not bare.isdigit() else name)
+    """A sheet may name a raw file with its folder and extensions. 1234/21A is no path."""
+    is_path = RAW_ENDING.search(name) or not re.search(r"^\d+/|/\d[^/]*$", name)
+    return sample_key(sample_name(name) if is_path else name)
 
 
 _BY_SPELLING: Way = ("spelling", lambda name: [_listed_key(name)], lambda name: [sample_key(name)])

@@ -12,6 +12,7 @@ from scorer.core import InputError, Message, Samples, SigError, UsageError, blam
 from scorer.readers import Data, SampleSheet, as_sheet, is_table, to_number
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
+from sigfmt.data.options import listed
 from sigfmt.data.targets import interpret, survival
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target, weighted
 
@@ -137,7 +138,7 @@ class Labels:
 def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
     """Each fact is a column of `labels`, or has values of its own in any form that those take."""
     samples = data if isinstance(data, Samples) else None
-    target, covariates = options.get("target"), list(options.get("covariates") or ())
+    target, covariates = options.get("target"), listed(options.get("covariates"))
     if target is None and is_table(labels):
         raise UsageError("no_target", Message("name the column of the labels with {target}"))
     if target in covariates:
@@ -147,7 +148,7 @@ def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
     }
     if isinstance(places["folds"], int | np.integer):
         del places["folds"]
-    places = {"target": target or "label"} | {
+    places = {"target": "label" if target is None else str(target)} | {
         fact: at for fact, at in places.items() if at is not None
     }
     headings = [*(place for place in places.values() if isinstance(place, str)), *covariates]

@@ -67,6 +67,9 @@ def read_aliases(
         if loose(name) in own
         for alias in cell.split("|")
     }
+    if not pairs:
+        detail = "{aliases} names no feature; its first column needs IDs like {ids}"
+        raise InputError("no_matching_features", Message(detail, ids=some(features, 3)))
     claims = Counter(loose(alias) for _, alias in pairs)
     sound = sorted(
         pair

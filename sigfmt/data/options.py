@@ -75,6 +75,11 @@ class Protocol:
         return self.name == "vsn"
 
 
+def listed(names: Iterable[object] | None) -> list[str]:
+    """From one name, or from a list, array or index of them."""
+    return [names] if isinstance(names, str) else list(map(str, () if names is None else names))
+
+
 def given_data(data: Any, options: DataOptions) -> Data:
     request = Request(column=options.get("column"), scale=scale_named(options.get("scale")))
     return as_data(data, options.get("features"), options.get("samples"), request)

@@ -28,7 +28,14 @@ from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import impute
 from sigfmt.data.joining import Wanted
 from sigfmt.data.matrix import RawSample, SampleMatrix
-from sigfmt.data.options import FOR_LOGS, FOR_TABLES, DataOptions, Protocol, require_protocol
+from sigfmt.data.options import (
+    FOR_LOGS,
+    FOR_TABLES,
+    DataOptions,
+    Protocol,
+    listed,
+    require_protocol,
+)
 from sigfmt.data.quality import LANE_LIMITS
 
 log = logging.getLogger(__name__)
@@ -137,7 +144,7 @@ def table_input(features: Sequence[str], scale: Scale, options: DataOptions) -> 
 def table_protocol(
     scale: Scale, options: DataOptions, marked: Sequence[str], *, as_given: bool
 ) -> Protocol:
-    genes, pseudocount = options.get("housekeeping") or None, options.get("pseudocount")
+    genes, pseudocount = listed(options.get("housekeeping")) or None, options.get("pseudocount")
     default = "housekeeping" if genes else "total" if scale.counts and not as_given else "none"
     suitable = FOR_LOGS if scale.logged else FOR_TABLES
     name = require_protocol(options.get("normalize") or default, suitable, f"{scale} values")

@@ -86,12 +86,14 @@ def read_weight_rows(path: Path, select: str | None) -> list[tuple[str, str]]:
 def _selected(header: list[str], cells: list[list[str]], select: str | None) -> list[list[str]]:
     at = header.index("signature") if "signature" in header else None
     names = [] if at is None else sorted({row[at] for row in cells})
+    if at is None:
+        refuse_unused("on a table of one signature", select=select)
     if (select is not None or len(names) > 1) and select not in names:
         raise InputError(
             "bad_weights",
             Message(
                 "choose with {select} from the signatures {names}",
-                names=some(names, 20) or "(none)",
+                names=some(names, 20),
             ),
         )
     cells = [row for row in cells if at is None or select in (None, row[at])]

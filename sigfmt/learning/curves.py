@@ -25,10 +25,14 @@ def turned(losses: Floats, errors: Floats) -> bool:
     return bool((risen & (len(losses) - 1 - best >= TURNED_CANDIDATES)).all())
 
 
-def chosen(losses: Floats, errors: Floats, rule: str) -> Indices:
-    """The best candidate; or under "1se" the first within one standard error of it."""
+def require_rule(rule: str) -> None:
     if rule not in RULES:
         raise UsageError("unknown_rule", f"{rule!r} is none of {', '.join(RULES)}")
+
+
+def chosen(losses: Floats, errors: Floats, rule: str) -> Indices:
+    """The best candidate; or under "1se" the first within one standard error of it."""
+    require_rule(rule)
     best = losses.argmin(axis=0)
     margin = errors[best, np.arange(len(best))] * (rule == "1se")
     first: Indices = (losses <= losses.min(axis=0) + margin).argmax(axis=0)

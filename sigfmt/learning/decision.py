@@ -48,7 +48,7 @@ def make_decision(
             "bad_calls",
             Message(
                 "a high score means {high}, but {calls}, which runs from low to high, says the "
-                "opposite; reverse it, or use {positive}",
+                "opposite; reverse it",
                 high=classes[1],
             ),
         )

@@ -6,7 +6,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import sigfmt
-from tests.helpers import codes
+from tests.helpers import codes, made_up
 from tests.sigfmt.learning.test_families import FRAME, LABELS, NEW, NEW_LABELS
 
 TASKS = {
@@ -65,3 +65,11 @@ def test_weights_fitted_on_natural_logs_keep_their_meaning():
 def test_a_random_state_of_any_kind(state):
     fit = sigfmt.ZeroSumRegressor(cv=3, random_state=state).fit(FRAME, LABELS["level"])
     assert fit.score(NEW, NEW_LABELS["level"]) > 0.9
+
+
+def test_importing_an_estimator_keeps_its_link_and_covariates():
+    frame, labels = made_up()
+    frame = frame.assign(age=np.arange(60.0))
+    times = np.column_stack([np.exp(-labels["level"]), np.ones(60)])
+    fit = sigfmt.ZeroSumCox(0.05, covariates=["age"]).fit(frame, times)
+    assert sigfmt.import_weights(fit).digest == fit.to_signature().digest

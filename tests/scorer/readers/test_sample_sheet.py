@@ -87,6 +87,74 @@ def test_rows_that_cannot_be_told_are_refused(tmp_path):
         assert caught.value.code == "unmatched_labels"
 
 
+ORDER = np.random.default_rng(1).permutation(60)
+NUMBERS, NAMES = np.arange(1, 61), FRAME.index.to_numpy()
+NUMBERED, UNNAMED = FRAME.set_axis(NUMBERS), FRAME.reset_index(drop=True)
+
+
+@pytest.mark.parametrize(
+    ("frame", "sheet"),
+    [
+        (FRAME, pd.DataFrame({"age": AGES[ORDER], "sample": NAMES[ORDER]})),
+        (FRAME, {"sample": NAMES[ORDER], "age": AGES[ORDER]}),
+        (FRAME, pd.DataFrame({"barcode": NAMES[ORDER], "age": AGES[ORDER]}, list(range(60)))),
+        (FRAME, pd.DataFrame({"sex": ["f", "m"] * 30, "age": AGES})),
+        (NUMBERED, pd.DataFrame({"patient": NAMES[ORDER // 2], "age": AGES}, NUMBERS)),
+        (NUMBERED, pd.DataFrame({"run": ORDER + 1, "age": AGES}, NUMBERS)),
+        (NUMBERED, pd.DataFrame({"barcode": ORDER + 1, "age": AGES[ORDER]})),
+        (UNNAMED, pd.DataFrame({"run": ORDER + 1, "age": AGES})),
+    ],
+)
+def test_the_ids_are_found_wherever_a_table_holds_them(frame, sheet):
+    assert ages(signature().score(frame, covariates=sheet)) == list(AGES)
+
+
+@pytest.mark.parametrize(
+    ("data", "sheet"),
+    [
+        ({"values": NUMBERED}, pd.DataFrame({"patient": ORDER + 1, "age": AGES}, NUMBERS)),
+        ({"values": NUMBERED}, pd.DataFrame({"age": AGES})[1:]),
+        ({"values": UNNAMED}, pd.DataFrame({"sample": NUMBERS, "age": AGES})[:-1]),
+        ({"values": UNNAMED.rename(index=str)}, pd.DataFrame({"sample": NUMBERS, "age": AGES})),
+        (MATRIX, {"age": pd.Series(AGES, NUMBERS).iloc[ORDER]}),
+    ],
+)
+def test_numbers_that_allow_two_readings_are_refused(data, sheet):
+    with pytest.raises(scorer.UsageError, match="IDs"):
+        signature().score(**data, covariates=sheet)
+
+
+def test_row_numbers_that_pandas_saved_are_no_ids(tmp_path):
+    pd.DataFrame({"age": AGES}).to_csv(tmp_path / "ages.csv")
+    with pytest.raises(scorer.UsageError, match="only numbered"):
+        signature().score(NUMBERED, covariates=tmp_path / "ages.csv")
+    assert ages(signature().score(UNNAMED, covariates=tmp_path / "ages.csv")) == list(AGES)
+
+
+def test_a_named_id_column_is_followed_for_a_bare_matrix():
+    sheet = pd.DataFrame({"sample": NUMBERS, "y": LABELS["y"].to_numpy()}).iloc[ORDER]
+    made = sigfmt.train(
+        FRAME.to_numpy(), sheet, features=FRAME.columns, target="y", id_column="sample", **OPTIONS
+    )
+    assert made.weights == pytest.approx(sigfmt.train(FRAME, LABELS["y"], **OPTIONS).weights)
+
+
+def test_a_series_of_something_else_is_no_covariate():
+    assert ages(signature().score(FRAME, covariates=LABELS["age"])) == list(AGES)
+    with pytest.raises(scorer.InputError, match="no column 'age'"):
+        signature().score(FRAME, covariates=LABELS["visit"])
+
+
+def test_one_patient_takes_a_plain_value():
+    assert ages(signature().score(FRAME.iloc[0], covariates={"age": 55})) == [55]
+
+
+def test_an_accession_with_a_slash_is_no_path():
+    sheet = SampleSheet.of("sheet", ["1234/21A", "H7/22", "raw/b", "2020/7.CEL"])
+    names = ["21A", "22", "b", "7"]
+    assert sheet.join(names, names).ids == [None, None, "raw/b", "2020/7.CEL"]
+
+
 @pytest.mark.parametrize(
     ("names", "expected"),
     [
