@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from scorer.core.exports import on_demand
 
 if TYPE_CHECKING:
-    from scorer.commands import data_options, output, program
+    from scorer.commands import data_options, guard, output, program
     from scorer.commands.main import COMMANDS
     from scorer.commands.startup import run_program
     from scorer.commands.tally import Tally
 else:
     __getattr__ = on_demand(
-        __name__, "startup", "main", "tally", "data_options", "output", "program"
+        __name__, "startup", "main", "tally", "data_options", "guard", "output", "program"
     )
 
-__all__ = ["COMMANDS", "Tally", "data_options", "output", "program", "run_program"]
+__all__ = ["COMMANDS", "Tally", "data_options", "guard", "output", "program", "run_program"]

@@ -1,11 +1,13 @@
+import re
 from itertools import chain
 from pathlib import Path
 
 import click
 import numpy as np
 
-from scorer.commands import data_options, program
+from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
+from scorer.core.samples import Samples
 from scorer.signature import load
 
 
@@ -13,6 +15,7 @@ from scorer.signature import load
 @program.signature_argument
 @data_options.data
 @program.output_option
+@program.force_option
 @program.table_format_option()
 @data_options.scale
 @data_options.column
@@ -20,6 +23,7 @@ def normalize(
     signature_file: Path,
     data: tuple[Path, ...],
     output: Path | None,
+    force: bool,
     style: str | None,
     scale: str | None,
     column: str | None,
@@ -30,8 +34,9 @@ def normalize(
     Example:
       sigscore normalize bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
-    out.protect(output, data)
+    guard.protect([(output, "")], data, force=force)
     table = load(signature_file).normalize_files(data, scale=scale, column=column)
+    guard.protect([(output, _own_kind(table))], data, force=force)
     features = zip(table.features, table.values.T, strict=True)
     rows = chain([["feature", *table.names]], ([name, *own.tolist()] for name, own in features))
     with out.destination(output) as stream:
@@ -41,3 +46,11 @@ def normalize(
             out.write_tsv(stream, rows, "NA", style)
     if gaps := int(np.isnan(table.values).any(axis=1).sum()):
         program.say(f"{gaps} of {len(table.names)} samples have NA values; `score` says why.")
+
+
+def _own_kind(table: Samples) -> str:
+    """A table of raw data looks the same, so only one of these features and samples counts."""
+    cells = ("feature", *table.names[:100])
+    header = r"[\t, ]+".join(f'["\']*{re.escape(cell)}"?' for cell in cells)
+    rows = (rf"[^\n]*\n[\"']*{re.escape(name)}\"?[\t, ]" for name in table.features[:3])
+    return header + "".join(rows)

@@ -12,32 +12,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from scorer.container import MAGIC
-from scorer.core.errors import OutputError, UsageError
-from scorer.runtime.files import require_folder, saving
+from scorer.core.errors import OutputError
+from scorer.runtime.files import saving
 from scorer.runtime.text import printable
 
 # A signed number or a lone sign, as in the class labels -1 and +, is no formula.
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))")
-
-
-def protect(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuse before the work an output that has no folder, or is an input or a signature."""
-    if output is None:
-        return
-    require_folder(output)
-    if not os.access(output, os.R_OK) or not output.is_file():
-        return
-    with output.open("rb") as stream:
-        is_hdf5 = stream.read(len(MAGIC)) == MAGIC
-    if is_hdf5 or any(_covers(path, output) for path in inputs if path):
-        raise UsageError(
-            "would_overwrite", "this is an input or a signature; choose another name", str(output)
-        )
-
-
-def _covers(given: Path, file: Path) -> bool:
-    return given.exists() and any(map(given.samefile, (file, file.resolve().parent)))
 
 
 @contextmanager
@@ -49,6 +29,8 @@ def destination(output: Path | None) -> Iterator[TextIO]:
             yield text
             text.detach()
         return
+    if sys.stdout is None:
+        raise OutputError("not_written", "it is closed; send it to a file or a pipe", "stdout")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
@@ -97,7 +79,7 @@ def write_table(stream: TextIO, rows: Sequence[Sequence[object]]) -> None:
 def style_for(output: Path | None, *endings: str) -> str:
     """The default format: that of the file's ending if it is one of these, or by where it goes."""
     if output is None:
-        return "table" if sys.stdout.isatty() else "tsv"
+        return "table" if sys.stdout and sys.stdout.isatty() else "tsv"
     return ending if (ending := output.suffix.lower()[1:]) in endings else "tsv"
 
 

@@ -29,6 +29,9 @@ PATH = click.Path(path_type=Path, readable=False)
 
 signature_argument = click.argument("signature_file", metavar="SIG", type=PATH)
 output_option = click.option("-o", "--output", type=PATH, help="Write here, not to stdout.")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace a file that is not this command's own output."
+)
 digest_option = click.option(
     "--expect-digest", metavar="D", help="Refuse a signature with any other digest."
 )
@@ -128,6 +131,10 @@ class Program(click.Group):
             handler.close()
             say(f"error: {error.spelt(flag)} [{error.code}]")
             ctx.exit(EXIT_OF[type(error)])
+        except MemoryError:
+            handler.close()
+            say("error: out of memory; give fewer samples at once, or more memory [out_of_memory]")
+            ctx.exit(Exit.OUTPUT)
         except KeyboardInterrupt:
             handler.close()
             say("Interrupted.")

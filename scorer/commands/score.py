@@ -7,7 +7,7 @@ from typing import TextIO
 
 import click
 
-from scorer.commands import data_options, program
+from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
 from scorer.commands.tally import Tally
 from scorer.core.errors import refuse_unused
@@ -20,6 +20,7 @@ from scorer.signature import Signature, load
 @program.signature_argument
 @data_options.data
 @program.output_option
+@program.force_option
 @program.table_format_option("json")
 @data_options.scale
 @data_options.platform
@@ -32,6 +33,7 @@ def score(
     signature_file: Path,
     data: tuple[Path, ...],
     output: Path | None,
+    force: bool,
     style: str | None,
     match_log: Path | None,
     strict: bool,
@@ -47,8 +49,8 @@ def score(
     Example:
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
-    for written in (output, match_log):
-        out.protect(written, [*data, covariates])
+    logs = [(match_log, guard.MATCH_LOG)] if match_log else []
+    guard.protect([(output, guard.RESULTS), *logs], [*data, covariates], force=force)
     style = style or out.style_for(output, "csv", "json")
     signature = load(signature_file, expect_digest=expect_digest)
     if not signature.pipeline.input.features:
@@ -114,3 +116,4 @@ def _logging_matches(
             logged.add(batch.file)
             out.write_tsv(log, ([batch.file, *row] for row in signature.match_log(batch.found)))
         yield batch
+    log.flush()  # so that a full disk shows before either file takes its name

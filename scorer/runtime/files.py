@@ -1,12 +1,12 @@
 """Writes a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from scorer.core.errors import OutputError
+from scorer.core.errors import OutputError, UsageError
 
 
 def require_folder(path: Path) -> None:
@@ -15,13 +15,36 @@ def require_folder(path: Path) -> None:
         raise OutputError("not_written", "its folder does not exist; create it", str(path))
 
 
+def require_no_input(output: Path, inputs: Iterable[Path]) -> None:
+    """An input is a file, a folder of files, or "-" for what standard input reads."""
+    for given in (Path("/dev/stdin") if str(one) == "-" else one for one in inputs):
+        if given.exists() and any(map(given.samefile, (output, output.resolve().parent))):
+            cause = "this is an input, or lies among them; choose another name"
+            raise UsageError("would_overwrite", cause, str(output))
+
+
+def open_descriptor(path: Path) -> int | None:
+    """The descriptor by which the shell has this file open for us, as with /dev/stdout."""
+    named = [int(path.name)] if path.parent.name == "fd" and path.name.isdecimal() else []
+    for descriptor in (*named, 1, 2):
+        with suppress(OSError, OverflowError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
 @contextmanager
 def saving(path: Path) -> Iterator[BinaryIO]:
     """Write under a temporary name, which becomes `path` once every byte is on the disk."""
     try:
-        if path.exists() and not path.is_file():
-            # A device or a pipe must be written to, not replaced.
-            with path.open("wb") as stream:
+        descriptor = open_descriptor(path)
+        if descriptor is not None or (path.exists() and not path.is_file()):
+            # A device or a pipe must be written to, not replaced; and a log is not begun anew.
+            with (
+                path.open("wb")
+                if descriptor is None
+                else os.fdopen(os.dup(descriptor), "wb") as stream
+            ):
                 yield stream
             return
         target = path.resolve()

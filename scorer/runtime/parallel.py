@@ -50,7 +50,10 @@ def _on_threads(
     pool = ThreadPoolExecutor(threads, _WORKER)
     try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            try:
+                pending.append(pool.submit(work, item))
+            except RuntimeError as error:  # there is no room for a thread's stack
+                raise MemoryError from error
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:

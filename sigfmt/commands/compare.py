@@ -1,12 +1,13 @@
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
+from scorer.commands import guard, program
 from scorer.commands import output as out
-from scorer.commands import program
-from scorer.core import OutputError, some
+from scorer.core import OutputError, refuse_unused, some
 from sigfmt import comparison
 from sigfmt.commands import options
 from sigfmt.data.options import FOR_TABLES
@@ -23,6 +24,7 @@ from sigfmt.reports.comparison import comparison_report
 @click.option("--map", "gene_map", type=program.PATH, help="A table that takes B's IDs to A's.")
 @click.option("-o", "--output", type=program.PATH, help="A folder for the three tables.")
 @options.report
+@program.force_option
 @click.option("--signature", type=program.PATH, help="Add its scores on A and B to the report.")
 @program.format_option("text", "json")
 def compare(
@@ -31,6 +33,7 @@ def compare(
     output: Path | None,
     report: Path | None,
     signature: Path | None,
+    force: bool,
     style: str,
     **arguments: Any,
 ) -> None:
@@ -45,15 +48,21 @@ def compare(
         raise click.UsageError("-o is a folder for the tables; give the page with --report.")
     if signature and not report:
         raise click.UsageError("--signature needs --report.")
-    inputs = options.input_files()
-    out.protect(report, inputs)
+    if not output and not report:
+        refuse_unused("without -o or --report", force=force)
+    outputs: list[tuple[Path | None, str]] = [(report, guard.PAGE)] if report else []
+    if output and output.is_dir():
+        outputs += _replaceable(output)
+    guard.protect(outputs, options.input_files(), force=force)
     result = comparison.compare(first, second, **arguments)
     page = comparison_report(result, signature) if report else ""
     tables = {"samples": result.sample_table(), "features": result.feature_table()}
-    if output is not None:
-        _save(result, tables, output, inputs)
-    if report:
-        out.write_text(report, page)
+    # No file takes its name until all are written.
+    with ExitStack() as files:
+        if output is not None:
+            _save(result, tables, output, files)
+        if report:
+            print(page, end="", file=files.enter_context(out.destination(report)), flush=True)
     with out.destination(None) as stream:
         if style == "json":
             out.write_json(
@@ -63,11 +72,21 @@ def compare(
             out.write_lines(stream, _lines(result, tables["features"]["correlation"]))
 
 
+def _replaceable(folder: Path) -> list[tuple[Path | None, str]]:
+    """The adjusted values look like any data, so they are known by the tables beside them."""
+    beside = (folder / "features.tsv").exists() and (folder / "samples.tsv").exists()
+    return [
+        (folder / "samples.tsv", "sample\teffect\tcorrelation\t"),
+        (folder / "features.tsv", "feature\teffect\tcorrelation\t"),
+        (folder / "adjusted.tsv", "feature\t" if beside else "(?!)"),
+    ]
+
+
 def _save(
     result: comparison.Comparison,
     tables: dict[str, dict[str, list[Any]]],
     folder: Path,
-    inputs: list[Path],
+    written: ExitStack,
 ) -> None:
     adjusted = zip(result.features, result.adjusted.T.tolist(), strict=True)
     files = {
@@ -77,13 +96,6 @@ def _save(
         ["feature", *result.samples],
         *([name, *values] for name, values in adjusted),
     ]
-    for name in files if folder.is_dir() else ():
-        out.protect(folder / f"{name}.tsv", inputs)
-        # A folder of data often has a samples.tsv of its own.
-        if (folder / f"{name}.tsv").exists() and not (folder / "adjusted.tsv").exists():
-            raise OutputError(
-                "would_overwrite", f"it holds another {name}.tsv; choose a new folder", str(folder)
-            )
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
@@ -91,8 +103,9 @@ def _save(
             "not_written", f"{error.strerror}; choose a folder", str(folder)
         ) from None
     for name, rows in files.items():
-        with out.destination(folder / f"{name}.tsv") as stream:
-            out.write_tsv(stream, rows)
+        stream = written.enter_context(out.destination(folder / f"{name}.tsv"))
+        out.write_tsv(stream, rows)
+        stream.flush()
 
 
 def _lines(result: comparison.Comparison, correlations: list[float]) -> list[str]:

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+from scorer.commands import guard, program
 from scorer.commands import output as out
-from scorer.commands import program
+from scorer.core import refuse_unused
 from sigfmt import experiment
 from sigfmt.commands import options
 from sigfmt.reports.consistency import consistency_report
@@ -17,8 +18,9 @@ from sigfmt.reports.consistency import consistency_report
 @click.option("--size", type=int, default=20, show_default=True, help="Samples in an internal set.")
 @click.option("--draws", type=int, default=200, show_default=True, help="How often to draw one.")
 @options.report
+@program.force_option
 @program.format_option("text", "json")
-def consistency(report: Path | None, style: str, **arguments: Any) -> None:
+def consistency(report: Path | None, force: bool, style: str, **arguments: Any) -> None:
     """Measure how often an outside sample gets the diagnosis that the study would have given.
 
     \b
@@ -26,7 +28,10 @@ def consistency(report: Path | None, style: str, **arguments: Any) -> None:
       sigfmt consistency examples/leukaemia/training.tsv --scale log2 --normalize quantile \\
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl --method pam --draws 20
     """
-    out.protect(report, options.input_files())
+    if report:
+        guard.protect([(report, guard.PAGE), (None, "")], options.input_files(), force=force)
+    else:
+        refuse_unused("without --report", force=force)
     result = experiment.consistency(**options.given(arguments))
     if report:
         out.write_text(report, consistency_report(result))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from scorer import load
-from scorer.commands import Tally, data_options, program
+from scorer.commands import Tally, data_options, guard, program
 from scorer.commands import output as out
 from scorer.core import refuse_unused
 from sigfmt.commands.options import page
@@ -18,6 +18,7 @@ from sigfmt.reports.signature import signature_page
 @click.option(
     "-o", "--output", type=program.PATH, callback=page, help="The page. Default: stdout, in a pipe."
 )
+@program.force_option
 @data_options.scale
 @data_options.platform
 @data_options.covariates
@@ -27,6 +28,7 @@ def report(
     signature_file: Path,
     data: tuple[Path, ...],
     output: Path | None,
+    force: bool,
     expect_digest: str | None,
     **scoring: Any,
 ) -> None:
@@ -36,8 +38,8 @@ def report(
     Example:
       sigfmt report bcr_abl.sig.h5 examples/leukaemia/outside.tsv -o report.html
     """
-    out.protect(output, [*data, scoring["covariates"]])
-    if output is None and sys.stdout.isatty():
+    guard.protect([(output, guard.PAGE)], [*data, scoring["covariates"]], force=force)
+    if output is None and sys.stdout and sys.stdout.isatty():
         raise click.UsageError("Name the page, as in -o report.html.")
     if not data:
         refuse_unused("without DATA", **scoring)

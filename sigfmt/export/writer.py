@@ -10,7 +10,7 @@ import numpy as np
 from scorer import Signature
 from scorer.core import Message, UsageError
 from scorer.readers import FilePath
-from scorer.runtime import require_folder, saving
+from scorer.runtime import require_folder, require_no_input, saving
 
 # Below this, a chunk index costs more than compression saves.
 COMPRESS_FROM_BYTES = 4096
@@ -19,8 +19,8 @@ COMPRESS_FROM_BYTES = 4096
 def check_destination(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse now what `write` would refuse after a long training."""
     require_folder(path)
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise UsageError("would_overwrite", "this is an input; choose another name", str(path))
+    if path.exists():
+        require_no_input(path, (one for one in inputs if not one.is_dir()))
     if path.exists() and not force:
         raise UsageError(
             "would_overwrite",

@@ -100,7 +100,9 @@ def test_a_failed_write_keeps_the_old_file(signature_file, tmp_path, monkeypatch
     monkeypatch.setattr(os, "fsync", full)
     assert (
         "No space"
-        in run("score", signature_file, OUTSIDE, "-o", tmp_path / "out.tsv", code=1).stderr
+        in run(
+            "score", signature_file, OUTSIDE, "-o", tmp_path / "out.tsv", "--force", code=1
+        ).stderr
     )
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 

@@ -18,12 +18,13 @@ OUTSIDE = EXAMPLE / "outside.tsv"
 
 
 def start(*arguments, **streams):
-    # A background job's children would inherit its deafness to Ctrl-C.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A background job's children would inherit its deafness to Ctrl-C and to a hang-up.
+    numbers = (signal.SIGINT, signal.SIGHUP)
+    before = [signal.signal(number, signal.default_int_handler) for number in numbers]
     try:
         return subprocess.Popen([sys.executable, "-m", "sigfmt", *arguments], text=True, **streams)
     finally:
-        signal.signal(signal.SIGINT, before)
+        list(map(signal.signal, numbers, before))
 
 
 def on_terminal(*arguments):
@@ -62,7 +63,9 @@ def test_a_closed_pipe_ends_quietly(signature_file, command):
         assert (process.communicate()[1], process.returncode) == ("", 141)
 
 
-def test_ctrl_c_ends_at_once_and_keeps_the_old_output(signature_file, tmp_path):
+@pytest.mark.parametrize(("name", "said"), [("INT", "Interrupted.\n"), ("TERM", ""), ("HUP", "")])
+def test_a_signal_ends_at_once_and_keeps_the_old_output(signature_file, tmp_path, name, said):
+    number = getattr(signal, f"SIG{name}")
     (output := tmp_path / "out.tsv").write_text("old")
     os.mkfifo(slow := tmp_path / "slow")
     arguments = [
@@ -72,13 +75,14 @@ def test_ctrl_c_ends_at_once_and_keeps_the_old_output(signature_file, tmp_path):
         slow,
         "-o",
         output,
+        "--force",
         "--match-log",
         tmp_path / "log",
     ]
     # Opening the pipe waits until a worker reads it. That worker then never ends.
     with start(*arguments, stderr=subprocess.PIPE) as process, slow.open("w"):
-        process.send_signal(signal.SIGINT)
-        assert (process.communicate(timeout=30)[1], process.returncode) == ("Interrupted.\n", 130)
+        process.send_signal(number)
+        assert (process.communicate(timeout=30)[1], process.returncode) == (said, 128 + number)
     assert (output.read_text(), set(tmp_path.iterdir())) == ("old", {output, slow})
 
 
