@@ -26,9 +26,14 @@ from scorer.runtime.parallel import in_parallel
 from scorer.session import Batch, Matcher, Session, require_covariates, require_platform
 from scorer.summary import facts
 
+# How many values of self-tests `load` runs. Each case takes as long as a real sample.
+SELF_TEST_VALUES = 500_000
+
 
 def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":
     """Open a signature file, or raise `SignatureError`. `validate` a stranger's file first.
+
+    The file must pass its self-tests: all of them for a table, and the first for a large chip.
 
     Parameters
     ----------
@@ -41,6 +46,14 @@ def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":
     --------
     >>> signature = scorer.load("bcr_abl.sig.h5")
     """
+    signature = untested(path, expect_digest)
+    with blame(os.fspath(path)):
+        cases = max(SELF_TEST_VALUES // len(signature.pipeline.input), 1)
+        signature.self_test.run(signature.pipeline, cases)
+    return signature
+
+
+def untested(path: FilePath, expect_digest: str | None) -> "Signature":
     with blame(os.fspath(path)):
         signature = Signature(*hdf5.read(Path(path)))
         if expect_digest is not None and loose(expect_digest) != signature.digest:

@@ -25,7 +25,7 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Model": f"{len(model.positions)} features, {model.link} link, "
         + ("zero-sum" if model.zero_sum else "not zero-sum, so not shift-invariant"),
         "High score": model.classes[-1] if len(model.classes) == 2 else None,
-        "Covariates": ", ".join(covariate.name for covariate in model.covariates),
+        "Covariates": "; ".join(f"{one.name}: {one.allowed}" for one in model.covariates),
         "Survival to": ", ".join(f"{time:g}" for time in model.times),
         "Origin": manifest["origin"] and "; ".join(filter(None, manifest["origin"].values())),
         "Calls": _zones(pipeline.decision),

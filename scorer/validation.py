@@ -78,7 +78,7 @@ def examine() -> None:
     """The child's side: print the digest and the findings for the request in `sys.argv`."""
     # Only the child needs these, and they take longer to import than a file does to check.
     from scorer.lineage import check_lineage
-    from scorer.signature import load
+    from scorer.signature import untested
 
     if sys.platform == "linux":
         import resource
@@ -88,13 +88,13 @@ def examine() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     (file, parent, expect_digest), findings, digest = json.loads(sys.argv[1]), Findings(), None
     with findings.at("/"):
-        signature = load(file, expect_digest=expect_digest)
+        signature = untested(file, expect_digest)
         digest = signature.digest
         with findings.at("/manifest/self_test"):
             signature.self_test.run(signature.pipeline)
         if parent is not None:
             try:
-                check_lineage(signature, load(parent), findings)
+                check_lineage(signature, untested(parent, None), findings)
             except SignatureError as error:
                 findings.add(
                     "parent_mismatch", "/manifest/parent", f"the given parent is invalid: {error}"

@@ -41,6 +41,7 @@ from sigfmt.export.manifest import (
     Training,
 )
 from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.intervals import intervals
 from sigfmt.stats.profiles import strays
 from sigfmt.stats.target import MIN_GROUP_SIZE
 from sigfmt.transfer import references
@@ -190,7 +191,10 @@ def _ancestor(parent: Pipeline, places: Indices, paired: Floats | None) -> Ances
 def _description(
     parent: Signature, platform: Platform, basis: str, fit: references.Fit, offered: int
 ) -> Description:
-    manifest, method = parent.manifest, f"leave-one-out on the calibration's {basis}"
+    manifest, method = parent.manifest, f"leave-one-out on the calibration's {fit.samples} {basis}"
+    if found := intervals(fit.metrics, fit.samples, fit.class_sizes):
+        listed = (f"{name} {low:.2f} to {high:.2f}" for name, (low, high) in found.items())
+        method += f"; 95% intervals: {', '.join(listed)}"
     return Description(
         About(**manifest["about"]),
         platform,

@@ -15,6 +15,7 @@ from scorer import Signature
 from scorer.core import LOG2, Covariate, Floats, Indices, LinearModel, UsageError, refuse_unused
 from scorer.readers import names_features
 from sigfmt.arguments import takes
+from sigfmt.data.covariates import limits_of
 from sigfmt.data.fitted_models import column_names
 from sigfmt.data.options import DataOptions
 from sigfmt.data.weights import Weights
@@ -98,6 +99,7 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
             seed=self._seed(),
         )
         row = self.path_.best(self.rule) if self.penalty is None else 0
+        self.covariate_limits_ = [limits_of(X[:, at]) for at in self.covariates_]
         self.family_, self.penalty_ = family, float(self.path_.lambdas[row])
         self.coef_, self.intercept_ = self.path_.weights[row], self.path_.intercepts[row]
         return self
@@ -168,8 +170,8 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
         features: Any = options.pop("features", None)
         names = column_names(self, features, self.n_features_in_)
         covariates = tuple(
-            Covariate(names[at], (), 0.0, None, (tuple(model.weights[:, at].tolist()),))
-            for at in self.covariates_.tolist()
+            Covariate(names[at], (), 0.0, None, (tuple(model.weights[:, at].tolist()),), *limits)
+            for at, limits in zip(self.covariates_.tolist(), self.covariate_limits_, strict=True)
         )
         molecular = np.delete(np.arange(len(names)), self.covariates_)
         used = molecular[model.weights[:, molecular].any(axis=0)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from scorer import Result, Signature
-from scorer.core import OK, InputError, Message, Samples, UsageError, blame, loose, some
+from scorer.core import OK, Floats, InputError, Message, Samples, UsageError, blame, loose, some
 from scorer.readers import FilePath
 from sigfmt.arguments import as_signature
 from sigfmt.data.labels import read_labels
@@ -21,13 +21,20 @@ from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
 
+MAX_NEARNESS = 0.5  # chosen: it is reached when about half of the samples are shared
+NOT_HELD_OUT = (
+    "These figures are not held out: by their mean profile, these are largely the samples that "
+    "the signature was made from. Judge it on new ones."
+)
+
 
 @dataclass(frozen=True)
 class Evaluation:
     """How a signature fared on labelled `samples`.
 
     `withheld` counts those with no call, by reason. Of the others there are the `metrics`, the
-    `right_calls` with their interval, and the `calls` by label.
+    `right_calls` with their interval, and the `calls` by label. The figures are not `held_out` if
+    the samples, as a whole, are those that the signature was made from.
     """
 
     signature: str
@@ -37,6 +44,7 @@ class Evaluation:
     metrics: dict[str, float]
     right_calls: Estimate | None
     calls: dict[str, dict[str, int]]  # by label
+    held_out: bool = True
 
 
 def evaluate(
@@ -81,12 +89,14 @@ def evaluate(
 
     stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
     sheet = known.sheet if model.covariates else None
-    rows, files = list[Result](), list[str | None]()
+    rows, files, profiles = list[Result](), list[str | None](), list[Floats]()
     for batch in stream(given, scale=scale, platform=platform, column=column, covariates=sheet):
         if batch.error:
             raise batch.error
         rows += batch.results.rows
         files += [batch.file] * len(batch.results)
+        if batch.trace and (fingerprint := signature.pipeline.fingerprint):
+            profiles.append(batch.trace.outputs[:, fingerprint.positions])
 
     labelled = known.wanted.among([row.sample for row in rows], files)
     withheld = Counter(str(rows[at].code) for at in labelled if rows[at].status != OK)
@@ -98,7 +108,28 @@ def evaluate(
         judged = _judge(
             signature, list(called.values()), known.targets(ids), known.of(ids, "event")
         )
-    return Evaluation(signature.digest, len(labelled), dict(withheld), *judged)
+    own = [at for at in labelled if rows[at].status == OK]
+    if seen := bool(profiles) and _is_own_cohort(signature, np.vstack(profiles)[own]):
+        log.warning(NOT_HELD_OUT)
+    return Evaluation(signature.digest, len(labelled), dict(withheld), *judged, held_out=not seen)
+
+
+def _is_own_cohort(signature: Signature, values: Floats) -> bool:
+    """Whether their mean profile lies far nearer to the stored one than sampling would leave it."""
+    fingerprint, manifest = signature.pipeline.fingerprint, signature.manifest
+    present = np.flatnonzero(np.isfinite(values).all(axis=0))
+    if fingerprint is None or len(present) < 3 or len(values) < 2:
+        return False
+    profile, made_from = fingerprint.on(present), manifest["calibration"] or manifest["training"]
+    residuals = values[:, present] - profile.means
+    mean = residuals.mean(axis=0, keepdims=True)
+    scatter = profile.figures(residuals - mean).distance.sum() / (len(values) - 1)
+    expected = scatter * (1 / len(values) + (1 / max(made_from["samples"], 1) if made_from else 0))
+    distance = profile.figures(mean).distance[0]
+    if np.array_equal(profile.means, profile.means.round(1)):  # as a small cohort's are
+        distance -= (0.1**2 / 12 / profile.own_spreads**2).sum()
+    # Four standard errors of a sum of so many squares, on the log scale.
+    return bool(distance < expected * min(np.exp(-4 * np.sqrt(2 / len(present))), MAX_NEARNESS))
 
 
 def _judge(
@@ -123,7 +154,8 @@ def _judge(
     for at, row in zip(positions, rows, strict=True):
         calls[names[at]][row.call or "none"] += 1
     whole = model.classes and len(set(positions)) == len(names)
-    figures = metrics(scores, Target("", np.array(positions, float), names)) if whole else {}
+    truth = Target("", np.array(positions, float), names)
+    figures = metrics(scores, truth, signature.pipeline.decision) if whole else {}
     right = sum(counts[name] for name, counts in calls.items())
     named = set(names) <= set(zones)
     return (

@@ -85,8 +85,8 @@ def consistency(
     refuse_unused("where no signature is written", aliases=options.get("aliases"))
     columns: LabelOptions = {"target": target, "id_column": id_column, "family": family}
     purpose, seed = Purpose(makes_signature=False, prefer_complete=True), checked_seed(seed)
-    dataset, outcomes = load_labelled(data, labels, options, columns, purpose)
-    if not (truth := outcomes.target).classes:
+    dataset, known = load_labelled(data, labels, options, columns, purpose)
+    if not (truth := known.outcomes(dataset.ids, columns).target).classes:
         raise UsageError("no_classes", "consistency compares calls; give a target of classes")
     learner, decision = learner_for(method, truth), make_decision(truth.classes, None, None)
     smallest = 2 * MIN_CLASS_SIZE * len(truth.classes)

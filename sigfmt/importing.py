@@ -27,13 +27,15 @@ from sigfmt.data.dataset import Dataset
 from sigfmt.data.fitted_models import weights_of
 from sigfmt.data.loading import load_dataset, made_up_dataset
 from sigfmt.data.options import DataOptions, given_data
+from sigfmt.data.quality import failed_assays
 from sigfmt.data.tables import Purpose
 from sigfmt.data.weights import Weights, parse_weights, read_weight_rows
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.export.build import AuthorOptions, PlatformOptions, build_signature
 from sigfmt.export.manifest import About, Description, Origin, Platform
-from sigfmt.learning.decision import make_decision
+from sigfmt.learning.decision import make_decision, require_several_calls
 from sigfmt.preprocessing.protocols import normalise
+from sigfmt.stats.profiles import strays
 
 log = logging.getLogger(__name__)
 
@@ -118,6 +120,16 @@ def signature_of(weights: Weights, reference: Any, options: ImportOptions) -> Si
     with one_blas_thread():
         normalised = normalise(_dataset(reference, weighted, options))
         model = _among(model, weighted, normalised.features)
+        if reference is not None:
+            called = np.array(decision.decide(model.scores(normalised.values)))
+            groups = [called == call for call in decision.calls]
+            normalised = normalised.without(strays(normalised.values, groups))
+            if not model.covariates:
+                remedy = Message(
+                    "Check that the weights are coefficients and not odds ratios, that the "
+                    "intercept and {cutoffs} suit the platform, and that {reference} has each class"
+                )
+                require_several_calls(model.scores(normalised.values), decision, remedy)
         return build_signature(
             normalised, model, decision, description, max_missing=options.get("max_missing")
         )
@@ -126,7 +138,8 @@ def signature_of(weights: Weights, reference: Any, options: ImportOptions) -> Si
 def _dataset(reference: Any, weighted: Sequence[str], options: ImportOptions) -> Dataset:
     if reference is not None:
         given = given_data(reference, options)
-        return load_dataset(given, options, None, Purpose(as_given=True), weighted)
+        dataset = load_dataset(given, options, None, Purpose(as_given=True), weighted)
+        return dataset.without(failed_assays(dataset))
     learnt = ("layout", "housekeeping", "gene_map", "max_missing")
     if options.get("normalize") not in (None, "none") or any(map(options.get, learnt)):
         detail = Message("normalising, mapping and filling need data; give {reference}")

@@ -13,6 +13,7 @@ from sigfmt.comparison import counterpart
 from sigfmt.data.labels import LabelOptions, Outcomes
 from sigfmt.data.loading import load_labelled
 from sigfmt.data.options import DataOptions
+from sigfmt.data.patients import by_patient
 from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.export.build import AuthorOptions, PlatformOptions, build_signature
@@ -22,6 +23,7 @@ from sigfmt.learning.fitting import Fit, Task, learn
 from sigfmt.learning.options import LearningOptions
 from sigfmt.learning.procedure import Residuals
 from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.profiles import strays
 from sigfmt.transfer import pairs
 
 log = logging.getLogger(__name__)
@@ -62,8 +64,12 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
     """
     purpose = Purpose(prefer_complete=not options.get("max_missing"))
     with one_blas_thread():
-        dataset, outcomes = load_labelled(data, labels, options, options, purpose)
-        normalised = normalise(dataset)
+        dataset, known = load_labelled(data, labels, options, options, purpose)
+        outcomes, normalised = known.outcomes(dataset.ids, options), normalise(dataset)
+        if odd := strays(normalised.values, outcomes.target.indicators):
+            normalised = normalised.without(odd)
+            outcomes = known.outcomes(normalised.dataset.ids, options)
+        outcomes = by_patient(outcomes, normalised.values, normalised.dataset.raw.names)
         task = _task(normalised, outcomes, options)
         fit = learn(task, options, options.get("cutoffs"), options.get("calls"))
         return build_signature(
@@ -114,6 +120,9 @@ def _description(
     target, platform = task.outcomes.target, options.get("platform")
     if isinstance(input_ := normalised.dataset.input, ChipInput):
         platform = platform or input_.chip_type or None
+    validation = fit.validation
+    if options.get("panel") is not None:
+        validation += "; the choice of the listed features was not cross-validated"
     training = Training(
         method=fit.method,
         family=target.family,
@@ -131,5 +140,5 @@ def _description(
         about._replace(name=about.name or name),
         Platform(platform, options.get("id_namespace")),
         training,
-        Performance(fit.validation, fit.metrics),
+        Performance(validation, fit.metrics),
     )

@@ -30,3 +30,9 @@ def signature_file(signature, tmp_path_factory) -> Path:
     path = tmp_path_factory.mktemp("example") / "bcr_abl.sig.h5"
     sigfmt.write(signature, path)
     return path
+
+
+@pytest.fixture
+def exact_svm(monkeypatch):
+    """The machine itself, before the noise that hides its support vectors."""
+    monkeypatch.setattr("sigfmt.learning.learners.svm.BLUR", 0)

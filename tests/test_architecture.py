@@ -150,11 +150,12 @@ def test_the_house_stays_small():
 
 
 def test_the_checks_run_in_the_order_of_the_spec():
-    scoring, profile = (
-        (ROOT / "spec" / f"{name}.md").read_text() for name in ("scoring", "fingerprint")
+    scoring, *later = (
+        (ROOT / "spec" / f"{name}.md").read_text()
+        for name in ("scoring", "fingerprint", "mistakes")
     )
     listed = re.findall(r"^\| `(\w+)` \| `(?:error|no_call)`", scoring, re.M)
-    listed += re.findall(r"^## `(\w+)`", profile, re.M)
+    listed += re.findall(r"^## `(\w+)`$", "".join(later), re.M)
     coded = [
         code
         for check in CHECKS

@@ -213,6 +213,7 @@ def assert_reveals_nobody(signature, names, raw, logs, classes):
 def test_no_learner_or_step_gives_a_patient_away(tmp_path, method, normalize):
     frame, labels = made_up("linear")
     labels = labels[(labels["state"] == "well") | (labels.index < "s010")]  # five are ill
+    frame.loc[labels.index[labels["state"] == "ill"], "Gene005":"Gene009"] *= 8  # and clearly so
     options = {"housekeeping": ["Gene118", "Gene119"]} if normalize == "housekeeping" else {}
     target = "level" if method == "filtered-ols" else "state"
     options |= {

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scorer.container.findings import Findings
 from scorer.core.arrays import Floats
 from scorer.core.errors import ERROR, OK
-from scorer.core.pipeline import Pipeline
+from scorer.core.pipeline import SELF_TESTED, Pipeline
 from scorer.core.samples import Samples
 from scorer.core.store import ArrayStore, Json, require
 
@@ -55,7 +55,9 @@ class SelfTest:
         sample = Samples(["self-test"], pipeline.input.features, values[None, :])
         names = [covariate.name for covariate in pipeline.model.covariates]
         covariates = [dict(zip(names, case["covariates"], strict=True))]
-        trace = pipeline.run(sample, sample.values, platform_asserted=True, covariates=covariates)
+        trace = pipeline.run(
+            sample, sample.values, platform_asserted=True, covariates=covariates, checks=SELF_TESTED
+        )
         reason, scores = trace.reasons.get(0), trace.scores[0]
         status = reason.status if reason else OK
         return {
@@ -66,9 +68,9 @@ class SelfTest:
             "probabilities": trace.probabilities[0].tolist() if status == OK else [],
         }
 
-    def run(self, pipeline: Pipeline) -> None:
+    def run(self, pipeline: Pipeline, most: int | None = None) -> None:
         findings = Findings()
-        for number, case in enumerate(self.cases):
+        for number, case in enumerate(self.cases[:most]):
             for key, got in self.outcome(case, pipeline).items():
                 expected = case["expected"][key]
                 if isinstance(got, list) and len(got) == len(expected):

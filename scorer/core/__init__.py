@@ -6,7 +6,7 @@ from scorer.core.exports import on_demand
 
 if TYPE_CHECKING:
     from scorer.core.arrays import Floats, Indices, Mask, median
-    from scorer.core.covariates import Covariate, joint_effect
+    from scorer.core.covariates import MISSING_CODES, Covariate, joint_effect
     from scorer.core.decision import Decision
     from scorer.core.errors import (
         ERROR,
@@ -39,25 +39,28 @@ if TYPE_CHECKING:
     from scorer.core.limits import InputLimits, LaneLimits, depth, variety
     from scorer.core.models import LinearModel, Model, as_linear, sums_to_zero
     from scorer.core.pipeline import Pipeline
-    from scorer.core.profile_checks import ScoredSample
     from scorer.core.progress import report_progress
     from scorer.core.samples import Chip, Samples
+    from scorer.core.scale_mistakes import Likeness, Mistake, mistakes
     from scorer.core.scales import COUNTS, LINEAR, LOG2, SCALES, Scale, scale_named
+    from scorer.core.scored import ScoredSample
     from scorer.core.store import Json
     from scorer.core.trace import InputTrace, Trace
 else:
     __getattr__ = on_demand(
         __name__, "errors", "progress", "arrays", "scales", "samples", "identifiers", "limits",
-        "models", "inputs", "fingerprint", "trace", "profile_checks", "pipeline",
+        "covariates", "models", "inputs", "fingerprint", "scale_mistakes", "scored", "trace",
+        "input_checks", "pipeline",
     )  # fmt: skip
 
 __all__ = [
-    "COUNTS", "ERROR", "INPUT_CHECKS", "LINEAR", "LOG2", "NO_CALL", "OK", "SCALES", "Chip",
-    "ChipInput", "Covariate", "Decision", "FeatureMatch", "Fingerprint", "Floats", "Imputation",
-    "Indices", "Input", "InputError", "InputLimits", "InputTrace", "Json", "LaneLimits",
-    "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline", "Profile", "Reason",
-    "Samples", "Scale", "ScoredSample", "SigError", "SignatureError", "TableInput", "Trace",
-    "UsageError", "as_linear", "as_number", "blame", "depth", "explain_mismatch", "first_places",
-    "joint_effect", "label_key", "loose", "match", "match_features", "median", "on_demand",
-    "refuse_unused", "report_progress", "scale_named", "some", "sums_to_zero", "variety",
+    "COUNTS", "ERROR", "INPUT_CHECKS", "LINEAR", "LOG2", "MISSING_CODES", "NO_CALL", "OK", "SCALES",
+    "Chip", "ChipInput", "Covariate", "Decision", "FeatureMatch", "Fingerprint", "Floats",
+    "Imputation", "Indices", "Input", "InputError", "InputLimits", "InputTrace", "Json",
+    "LaneLimits", "Likeness", "LinearModel", "Mask", "Message", "Mistake", "Model", "OutputError",
+    "Pipeline", "Profile", "Reason", "Samples", "Scale", "ScoredSample", "SigError",
+    "SignatureError", "TableInput", "Trace", "UsageError", "as_linear", "as_number", "blame",
+    "depth", "explain_mismatch", "first_places", "joint_effect", "label_key", "loose", "match",
+    "match_features", "median", "mistakes", "on_demand", "refuse_unused", "report_progress",
+    "scale_named", "some", "sums_to_zero", "variety",
 ]  # fmt: skip

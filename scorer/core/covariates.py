@@ -15,6 +15,7 @@ from scorer.core.store import Json, require
 CovariateValues = Mapping[str, str] | Reason
 
 ANY_NUMBER = 1e100  # the reach where the file sets none; beyond it a score could overflow
+MISSING_CODES = (-99, -999, -9999)  # what registries write for an unknown number
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,32 @@ class Covariate:
     centre: float
     reach: float | None  # how far from the centre a number may be
     effects: tuple[tuple[float, ...], ...]  # for each level, or for one unit: an effect a score
+    lowest: float | None = None  # for a number, limits that need not be symmetric
+    highest: float | None = None
 
     @classmethod
     def read(cls, entry: Json, scores: int) -> Self:
         levels, effects = tuple(entry["levels"]), tuple(map(tuple, entry["effects"]))
         shaped = len(effects) == max(len(levels), 1) and all(len(row) == scores for row in effects)
         require(shaped, "a covariate has an effect for each level and score")
-        return cls(entry["name"], levels, entry["centre"], entry["reach"], effects)
+        limits = entry["lowest"], entry["highest"]
+        return cls(entry["name"], levels, entry["centre"], entry["reach"], effects, *limits)
+
+    @property
+    def allowed(self) -> str:
+        if self.levels:
+            return f"one of {some(self.levels)}"
+        low, high = self.limits
+        return "a number" if high - low > ANY_NUMBER else f"a number from {low:.15g} to {high:.15g}"
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        reach = ANY_NUMBER if self.reach is None else self.reach
+        low, high = self.centre - reach, self.centre + reach
+        return (
+            low if self.lowest is None else max(low, self.lowest),
+            high if self.highest is None else min(high, self.highest),
+        )
 
     def effect(self, text: str) -> Floats | Reason:
         if not text:
@@ -39,16 +59,15 @@ class Covariate:
         keys = list(map(label_key, self.levels))
         if label_key(text) in keys:
             return np.array(self.effects[keys.index(label_key(text))], float)
-        if self.levels:
-            wanted = f"one of {some(self.levels)}"
+        number, (low, high) = as_number(text), self.limits
+        # Within a file's own limits, such a number is a measurement.
+        if number in MISSING_CODES and not self.levels and (self.lowest is None or number < low):
+            fault = "a code for a missing value; give the value"
+        elif number is None or self.levels or not low <= number <= high:
+            fault = f"not {self.allowed}; check it and its unit"
         else:
-            number, reach = as_number(text), ANY_NUMBER if self.reach is None else self.reach
-            if number is not None and abs(number - self.centre) <= reach:
-                return np.array([effect * (number - self.centre) for effect in self.effects[0]])
-            wanted = f"a number within {reach:.3g} of {self.centre:.15g}"
-        return Reason(
-            "bad_covariate", f"{self.name} is {text!r:.40}, not {wanted}; check it and its unit"
-        )
+            return np.array([effect * (number - self.centre) for effect in self.effects[0]])
+        return Reason("bad_covariate", f"{self.name} is {text!r:.40}, {fault}")
 
 
 def joint_effect(covariates: Sequence[Covariate], values: CovariateValues) -> Floats | Reason:

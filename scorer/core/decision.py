@@ -30,12 +30,16 @@ class Decision:
             require(not cutoffs and not calls, "the rule none has no cut-offs and no calls")
         return cls(rule, cutoffs, calls)
 
-    def holds(self, scores: Floats, swings: Floats) -> bool:
-        """Whether a call stays, whichever way each column of `swings` moves the scores."""
+    def holds(self, scores: Floats, swings: Floats, order: int = 1) -> bool:
+        """Whether a call stays, whichever way each column of `swings` moves the scores.
+
+        With `order` 2 they are independent errors, which add up in squares.
+        """
         if self.rule == "largest":
             leads = scores.max() - scores
-            return bool((leads >= np.abs(swings[scores.argmax()] - swings).sum(axis=1)).all())
-        low, high = self.decide(scores + np.abs(swings).sum() * np.array([[-1], [1]]))
+            reach = np.linalg.norm(swings[scores.argmax()] - swings, order, axis=1)
+            return bool((leads >= reach).all())
+        low, high = self.decide(scores + np.linalg.norm(swings[0], order) * np.array([[-1], [1]]))
         return low == high
 
     def decide(self, scores: Floats) -> list[str | None]:

@@ -44,6 +44,10 @@ class Reason(NamedTuple):
     detail: str | Message
     status: str = NO_CALL
 
+    @property
+    def withholds(self) -> bool:
+        return self.status != OK
+
     def __str__(self) -> str:
         return f"{self.code}: {self.detail}"
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorer.core.arrays import Floats, Indices, Mask, median
 from scorer.core.store import ArrayStore, Json, require
@@ -15,6 +16,18 @@ from scorer.core.store import ArrayStore, Json, require
 # The spec's limits, which bound the work that a stranger's file can ask for.
 MAX_FEATURES = 10_000
 MAX_FACTORS = 64
+ZERO_SPREADS = 3  # the spec's: a feature this far above 0 is hardly ever undetected
+
+
+class ProfileFigures(NamedTuple):
+    """How samples compare with a profile. What too few features cannot show is NaN."""
+
+    counts: list[int]  # of the features that are present
+    misfit: Floats
+    contrast: Floats  # the slope against the means
+    distance: Floats  # Mahalanobis', squared
+    signal: Floats  # the profile's, on those features; one over the contrast's variance
+    surprises: Floats  # samples x features: how far each value is from what the others predict
 
 
 @dataclass(frozen=True)
@@ -35,22 +48,21 @@ class Profile:
             self.own_spreads[features],
         )
 
-    # The next two take samples x features, less the means, with no value missing. They multiply
-    # sample by sample, since the rounding of one large product would depend on the batch.
-
-    def likeness(self, residuals: Floats) -> tuple[Floats, Floats]:
-        """Each sample's misfit, and its contrast: its slope against the means."""
-        net = (residuals - median(residuals)[:, None])[:, None]
-        to_misfit, to_contrast = self._to_likeness
-        return (np.abs(net) @ to_misfit)[:, 0], 1 + (net @ to_contrast)[:, 0]
-
-    def surprises(self, residuals: Floats) -> Floats:
-        """How far each value is from what the others predict."""
+    def figures(self, residuals: Floats) -> ProfileFigures:
+        """Of samples x features, less the means, with no value missing."""
         causes, gains, unexplained = self._regression
-        surprises: Floats = (
-            residuals - (residuals[:, None] @ gains.T @ causes)[:, 0]
-        ) / unexplained
-        return surprises
+        to_misfit, to_contrast, precisions = self._to_figures
+        # Sample by sample, since the rounding of one large product would depend on the batch.
+        net = (residuals - median(residuals)[:, None])[:, None]
+        left = net - net @ gains.T @ causes
+        return ProfileFigures(
+            counts=[len(self.means)] * len(net),
+            misfit=(np.abs(net) @ to_misfit)[:, 0],
+            contrast=1 + (net @ to_contrast)[:, 0],
+            distance=((net * left) @ precisions)[:, 0],
+            signal=np.full(len(net), self.signal),
+            surprises=left[:, 0] / unexplained,
+        )
 
     @property
     def surprise_errors(self) -> Floats:
@@ -58,12 +70,22 @@ class Profile:
         return self.own_spreads / np.sqrt(self._regression[2])
 
     @cached_property
-    def _to_likeness(self) -> tuple[Floats, Floats]:
+    def signal(self) -> float:
+        """The means' own distance from a flat profile."""
+        return max(float(self._along @ self.means), 0) + 1e-9
+
+    @cached_property
+    def _along(self) -> Floats:
         # A plain slope would swing with any factor that resembles the means, as a tumour's
         # subtype does on a small panel. So it is taken along what the factors leave of them.
         causes, gains, _ = self._regression
-        along = (self.means - gains @ self.means @ causes) / self.own_spreads**2
-        return 1 / (len(along) * self.spreads), along / (along @ self.means + 1e-9)
+        along: Floats = (self.means - gains @ self.means @ causes) / self.own_spreads**2
+        return along
+
+    @cached_property
+    def _to_figures(self) -> tuple[Floats, Floats, Floats]:
+        to_misfit = 1 / (len(self.means) * self.spreads)
+        return to_misfit, self._along / self.signal, 1 / self.own_spreads**2
 
     @cached_property
     def _regression(self) -> tuple[Floats, Floats, Floats]:
@@ -76,15 +98,6 @@ class Profile:
         return causes, gains, np.maximum(1 - (gains * causes).sum(axis=0), 1e-9)
 
 
-class ProfileFigures(NamedTuple):
-    """How samples compare with a fingerprint. What too few features cannot show is NaN."""
-
-    counts: list[int]  # of the features that are present
-    misfit: Floats
-    contrast: Floats
-    surprises: Floats  # samples x the fingerprint's features
-
-
 @dataclass(frozen=True)
 class Fingerprint(Profile):
     positions: Indices  # of its features, among the outputs of the steps
@@ -94,6 +107,7 @@ class Fingerprint(Profile):
     contrast: tuple[float, float]
     score_means: tuple[float, ...]
     score_spreads: tuple[float, ...]
+    never_zero: NDArray[np.uint8] | None = None  # by feature, where `zero_is_gap` would guess wrong
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, outputs: int, scores: int) -> Self:
@@ -112,31 +126,43 @@ class Fingerprint(Profile):
             max(np.abs(loadings).max(), own.max()) <= 1e3,
             "its loadings and spreads are at most 1000",
         )
-        lists = {
+        lists: Json = {
             key: tuple(entry[key]) for key in ("misfit", "contrast", "score_means", "score_spreads")
         }
         require(
             len(lists["score_means"]) == len(lists["score_spreads"]) == scores, "one figure a score"
         )
+        marks = entry["never_zero"] and store.take(entry["never_zero"], "uint8", count)
+        profile = means, spreads, loadings, own
         return cls(
-            means, spreads, loadings, own, positions, tolerances, entry["min_features"], **lists
+            *profile, positions, tolerances, entry["min_features"], **lists, never_zero=marks
         )
+
+    @property
+    def zero_is_gap(self) -> Mask:
+        """The features for which the platform does not give 0, as far as the file can tell."""
+        if self.never_zero is not None:
+            return self.never_zero > 0
+        # 0 is no floor where values fall on both sides of it, or where no feature comes near it.
+        no_floor = not 0 <= self.means.min() <= ZERO_SPREADS * median(self.spreads[None])[0]
+        guess: Mask = (self.means > ZERO_SPREADS * self.spreads) | no_floor
+        return guess
 
     def compare(self, values: Floats) -> ProfileFigures:
         """`values` is samples x its features. One that is not finite counts as absent."""
         present, residuals = np.isfinite(values), values - self.means
-        counts: list[int] = present.sum(axis=1).tolist()
-        if sum(counts) == present.size:
-            return ProfileFigures(counts, *self.likeness(residuals), self.surprises(residuals))
-        misfit, contrast = np.full((2, len(values)), np.nan)
-        surprises = np.full(values.shape, np.nan)
+        if np.count_nonzero(present) == present.size:
+            return self.figures(residuals)
+        figures, surprises = np.full((4, len(values)), np.nan), np.full(values.shape, np.nan)
         # Samples that have the same features share one regression.
         alike: dict[bytes, list[int]] = {}
         for row, features in enumerate(present):
             alike.setdefault(features.tobytes(), []).append(row)
         for rows in alike.values():
             if len(features := np.flatnonzero(present[rows[0]])) > 1:
-                profile, own = self.on(features), residuals[rows].take(features, axis=1)
-                misfit[rows], contrast[rows] = profile.likeness(own)
-                surprises[np.array(rows)[:, None], features] = profile.surprises(own)
-        return ProfileFigures(counts, misfit, contrast, surprises)
+                own = self.on(features).figures(residuals[rows].take(features, axis=1))
+                figures[:, rows] = own.misfit, own.contrast, own.distance, own.signal
+                surprises[np.array(rows)[:, None], features] = own.surprises
+        misfit, contrast, distance, signal = figures
+        counts = present.sum(axis=1).tolist()
+        return ProfileFigures(counts, misfit, contrast, distance, signal, surprises)

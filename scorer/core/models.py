@@ -36,6 +36,12 @@ class Model(ABC):
     def scores(self, outputs: Floats) -> Floats:
         """Map samples x outputs to samples x scores, without the covariates' part."""
 
+    def effects_at(self, outputs: Floats) -> Floats:
+        """Scores x positions: what one log2 unit more adds to the scores of one sample."""
+        changed = np.tile(outputs, (len(self.positions), 1))
+        changed[np.arange(len(changed)), self.positions] += 1
+        return (self.scores(changed) - self.scores(outputs[None])).T
+
     @property
     def effective(self) -> Indices:
         """Those of its positions that can move a score."""
@@ -116,6 +122,9 @@ class LinearModel(Model):
     def effects(self) -> Floats:
         """Scores x positions: what one log2 unit adds to a score, the slope included."""
         return self.slope * self.weights
+
+    def effects_at(self, outputs: Floats) -> Floats:
+        return self.effects
 
     def moved(self, positions: Indices) -> Self:
         """With its features at other positions, which the format wants in rising order."""

@@ -1,6 +1,6 @@
 """Everything between a block of samples and their calls. To audit the scorer, start at `run`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,15 +15,18 @@ from scorer.core.imputation import Imputation
 from scorer.core.input_checks import INPUT_CHECKS, no_score, unusable_covariate
 from scorer.core.inputs import FeatureMatch, Input
 from scorer.core.limits import InputLimits
+from scorer.core.mistake_checks import MISTAKE_CHECKS
 from scorer.core.models import Model
 from scorer.core.profile_checks import PROFILE_CHECKS
 from scorer.core.samples import Samples
+from scorer.core.scale_mistakes import Mistake, mistakes
 from scorer.core.scales import Scale
 from scorer.core.steps import Step, apply_steps, carried, dependencies
-from scorer.core.trace import Trace
+from scorer.core.trace import Failures, Trace
 
-# In the order of the spec.
-CHECKS = (*INPUT_CHECKS, unusable_covariate, no_score, *PROFILE_CHECKS)
+# In the order of the spec. A self-test is no real sample, so it is not searched for mistakes.
+SELF_TESTED = (*INPUT_CHECKS, unusable_covariate, no_score, *PROFILE_CHECKS)
+CHECKS = (*SELF_TESTED, *MISTAKE_CHECKS)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Pipeline:
         *,
         platform_asserted: bool,
         covariates: Sequence[CovariateValues] = (),
+        checks: Sequence[Callable[[Trace], Failures]] = CHECKS,
     ) -> Trace:
         """Call `samples` from their lined-up `inputs`. Without `covariates`, those add nothing."""
         # Bad values become NaN or infinity, which the checks then name.
@@ -68,7 +72,7 @@ class Pipeline:
                 platform_asserted=platform_asserted,
                 calls=self.decision.decide(scores),
             )
-            for row in trace.check(CHECKS):
+            for row in trace.check(checks):
                 trace.calls[row], trace.probabilities[row] = None, np.nan
         self._note_imputed(trace)
         return trace
@@ -101,10 +105,21 @@ class Pipeline:
         effective = np.isin(self.fingerprint.positions, self.model.effective)
         return np.where(effective, self.fingerprint.tolerances, np.inf)
 
-    def imputed_outputs(self, imputed: Indices) -> Mask:
+    @cached_property
+    def mistakes(self) -> list[Mistake]:
+        return mistakes(self.input.scale)
+
+    @cached_property
+    def never_zero(self) -> Mask:
+        """Of the fingerprint's features, those that can move a score and for which 0 is a gap."""
+        if self.fingerprint is None:
+            return np.zeros(0, bool)
+        return self.fingerprint.zero_is_gap & np.isfinite(self.tolerances)
+
+    def outputs_of(self, inputs: Indices) -> Mask:
         """The outputs that come straight from these inputs."""
         marked = np.zeros(len(self.input), bool)
-        marked[imputed] = True
+        marked[inputs] = True
         return carried(self.steps, marked)
 
     def _impute(self, inputs: Floats) -> tuple[Floats, dict[int, Indices]]:
@@ -125,7 +140,7 @@ class Pipeline:
         values = outputs.take(self.fingerprint.positions, axis=1)
         # An imputed value is typical by construction, so it shows nothing of the platform.
         for row, inputs in imputed.items():
-            values[row, self.imputed_outputs(inputs)[self.fingerprint.positions]] = np.nan
+            values[row, self.outputs_of(inputs)[self.fingerprint.positions]] = np.nan
         return self.fingerprint.compare(values)
 
     def _note_imputed(self, trace: Trace) -> None:

@@ -33,6 +33,7 @@ class Lane(NamedTuple):
     imaging: float  # the fraction of fields of view that were counted
     binding_density: float
     linearity: float | None  # of the positive controls, if they are a titration
+    over_background: float | None = None  # the RNA probes' root mean square, over the negatives
 
 
 class Matrix(Protocol):

@@ -11,6 +11,7 @@ from scorer.core.fingerprint import ProfileFigures
 from scorer.core.inputs import Input
 from scorer.core.limits import InputLimits
 from scorer.core.samples import Samples
+from scorer.core.scored import ScoredSample
 
 if TYPE_CHECKING:
     from scorer.core.pipeline import Pipeline
@@ -56,3 +57,7 @@ class Trace(InputTrace):
     profile: ProfileFigures | None  # against the fingerprint, if there is one
     platform_asserted: bool
     calls: list[str | None]
+
+    def scored(self, row: int) -> ScoredSample:
+        model, decision = self.pipeline.model, self.pipeline.decision
+        return ScoredSample(model, decision, self.outputs[row], self.scores[row])

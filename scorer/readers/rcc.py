@@ -25,7 +25,7 @@ _TITRATION = {"POS_A": 128, "POS_B": 32, "POS_C": 8, "POS_D": 2, "POS_E": 0.5}
 def read_rcc(stream: Stream, name: str) -> Samples:
     sections = _sections(stream)
     counts: dict[str, list[tuple[str, float]]] = {}  # by PlexSet well, or under ""
-    housekeeping, positives = set(), {}
+    housekeeping, positives, negatives = set(), {}, []
     for kind, probe, count in _probes(sections["code_summary"]):
         if kind.lower() in _COPY_NUMBER_CLASSES:
             raise InputError(
@@ -37,6 +37,8 @@ def read_rcc(stream: Stream, name: str) -> Samples:
                 housekeeping.add(probe)
         elif kind.lower() == "positive":
             positives[probe.partition("(")[0].upper()] = count
+        elif kind.lower() == "negative":
+            negatives.append(count)
 
     wells = {well: sorted(probes) for well, probes in sorted(counts.items())}
     panels = {tuple(probe for probe, _ in probes) for probes in wells.values()}
@@ -46,12 +48,17 @@ def read_rcc(stream: Stream, name: str) -> Samples:
         {row[0].lower(): row[1] for row in sections.get("lane_attributes", []) if row[1:]},
         positives,
     )
+    values, lanes = np.array([[count for _, count in own] for own in wells.values()]), [lane]
+    if negatives:
+        # By the root mean square, a few high probes among hundreds of idle ones are no blank.
+        levels = np.sqrt(np.square(values).mean(axis=1)) / max(np.mean(negatives), 1)
+        lanes = [lane._replace(over_background=level) for level in levels.tolist()]
     return Samples(
         [f"{name}_{well}" if well else name for well in wells],
         panels.pop(),
-        np.array([[count for _, count in probes] for probes in wells.values()]),
+        values,
         scale=COUNTS,
-        lanes=[lane] * len(wells),
+        lanes=lanes if negatives else lanes * len(wells),
         housekeeping=sorted(housekeeping),
     )
 

@@ -12,6 +12,8 @@ from scorer.core.identifiers import Way, loose, match, match_by
 from scorer.readers.names import RAW_ENDING, sample_name
 from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, with_point
 
+_UNIT = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]+)[)\]]\s*$")
+
 
 class Cell(NamedTuple):
     line: int
@@ -60,7 +62,8 @@ class SampleSheet:
 
     def _with_points(self, cells: list[Cell]) -> list[Cell]:
         if self.saved_with:
-            numbers = NumberReader(self.saved_with)
+            # A column may have too few cells to show that 2.390 is not 2390.
+            numbers = NumberReader(self.saved_with, may_group=self.saved_with == ";")
             for cell in cells:
                 numbers.observe(cell.line, cell.text)
             numbers.finish()
@@ -119,11 +122,23 @@ def _listed_key(name: str) -> str:
 _BY_SPELLING: Way = ("spelling", lambda name: [_listed_key(name)], lambda name: [sample_key(name)])
 
 
+def without_unit(heading: str) -> str:
+    """tau, of "tau (ng/L)" or "tau [ng/L]"."""
+    return _UNIT.sub("", heading)
+
+
 def find_column(header: Sequence[str], name: str) -> int:
+    """Either side may leave a unit out, but two units must be the same."""
     (found,) = match([name], header)
+    if not found:
+        (found,) = match([without_unit(name)], list(map(without_unit, header)))
     if len(found) != 1:
         how_many = "more than one" if found else "no"
         raise InputError(
             "unknown_column", f"there is {how_many} column {name!r}; choose from {some(header, 12)}"
         )
+    units = {loose(unit[1]) for unit in map(_UNIT.search, (name, header[found[0]])) if unit}
+    if len(units) > 1:
+        cause = f"the column is {header[found[0]]!r}, and {name!r} is needed"
+        raise InputError("wrong_unit", f"{cause}; convert the values, and change the heading")
     return found[0]

@@ -13,7 +13,7 @@ from scorer.core.errors import InputError, Message, UsageError, blame, refuse_un
 from scorer.core.identifiers import loose
 from scorer.core.samples import Samples
 from scorer.readers import row_ids
-from scorer.readers.sample_sheet import Cell, SampleSheet, find_column
+from scorer.readers.sample_sheet import Cell, SampleSheet, find_column, without_unit
 from scorer.readers.streams import open_bytes
 from scorer.readers.tables.delimited import open_lines, table_lines
 
@@ -128,17 +128,21 @@ def _of_column(values: Any, name: str, heading: str, samples: Samples | None) ->
 
 
 def _others(table: Any, wanted: Sequence[str]) -> list[row_ids.Column]:
-    read = set(map(loose, wanted))
+    read = set(map(_key, wanted))
     columns = (row_ids.Column(at, str(key), one) for at, (key, one) in enumerate(table.items()))
-    return [column for column in columns if loose(column.heading) not in read]
+    return [column for column in columns if _key(column.heading) not in read]
 
 
 def _is_one_row(given: Any, wanted: Sequence[str], samples: Samples | None) -> bool:
     """As {"age": 55} is, for one sample."""
     if samples is None or len(samples.names) != 1:
         return False
-    scalars = {loose(str(key)) for key, value in given.items() if not _is_column(value)}
-    return scalars.issuperset(map(loose, wanted))
+    scalars = {_key(str(key)) for key, value in given.items() if not _is_column(value)}
+    return scalars.issuperset(map(_key, wanted))
+
+
+def _key(heading: str) -> str:
+    return loose(without_unit(heading))
 
 
 def _is_column(value: object) -> bool:

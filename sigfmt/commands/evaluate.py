@@ -43,6 +43,8 @@ def _lines(result: evaluation.Evaluation) -> list[str]:
     lines = [
         f"{result.samples} labelled samples; no call for {withheld} ({counted(result.withheld)})"
     ]
+    if not result.held_out:
+        lines.append("not held out: these are the samples that the signature was made from")
     if result.right_calls:
         lines.append(f"right calls: {result.right_calls}")
     lines += [f"{name}: {value:.3f}" for name, value in result.metrics.items()]

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Covariate, Floats, InputError, Message
+from scorer.core import MISSING_CODES, Covariate, Floats, InputError, Message
 from sigfmt.data.targets import classes_of, is_finite_number
 
 # In standard deviations. Further out, a value is likelier to be in another unit.
 REACH = 6
+# Amounts, such as concentrations, end at a third of the least and thrice the most in training.
+# Units differ by more.
+FOLD = 3
 
 
 @dataclass(frozen=True)
@@ -45,15 +48,45 @@ def encode(columns: Mapping[str, Sequence[str]], samples: int) -> CovariateDesig
 def _encoded(name: str, texts: Sequence[str]) -> tuple[Covariate, Floats]:
     if all(map(is_finite_number, texts)) and len(set(map(float, texts))) > 2:
         numbers = np.array(texts, float)
+        _require_no_codes(numbers)
         # Rounded, to give no patient away. Years differ only from their fourth digit on.
         mean, spread = float(numbers.mean()), float(f"{numbers.std():.3g}")
         digits = 3 + math.floor(math.log10(max(abs(mean) / spread / 10, 1)))
         centre = float(f"{mean:.{digits}g}")
         # In standard units, the solver's tolerance means the same whatever the unit.
-        return Covariate(name, (), centre, REACH * spread, ((1 / spread,),)), (
-            numbers[:, None] - centre
-        ) / spread
+        covariate = Covariate(name, (), centre, None, ((1 / spread,),), *limits_of(numbers))
+        return covariate, (numbers[:, None] - centre) / spread
     levels = classes_of(texts)
     coding = np.eye(len(levels.classes))[:, 1:] - levels.indicators[1:].mean(axis=1)
     covariate = Covariate(name, levels.classes, 0.0, None, tuple(map(tuple, coding.tolist())))
     return covariate, coding[levels.values.astype(np.intp)]
+
+
+def limits_of(numbers: Floats) -> tuple[float, float]:
+    """What a covariate may be. The limits are rounded outwards, to give no patient away."""
+    mean, spread, least, most = numbers.mean(), numbers.std(), numbers.min(), numbers.max()
+    lowest, highest = (
+        min(mean - REACH * spread, least - spread),
+        max(mean + REACH * spread, most + spread),
+    )
+    if least > 0:
+        # They have a long upper tail.
+        logs = np.log(numbers)
+        highest = max(highest, min(np.exp(logs.mean() + 4 * logs.std()), FOLD * most))
+    step = 10.0 ** math.floor(math.log10(spread or 1))
+    lowest, highest = math.floor(lowest / step) * step, math.ceil(highest / step) * step
+    if least >= 0:
+        step = 10.0 ** math.floor(math.log10(least / FOLD or 1))
+        lowest = max(lowest, math.floor(least / FOLD / step) * step)
+    return float(f"{lowest:.15g}"), float(f"{highest:.15g}")
+
+
+def _require_no_codes(numbers: Floats) -> None:
+    """A code that was taken for a number would bend the effect, and widen the limits."""
+    coded = np.isin(numbers, [*MISSING_CODES, -9, -1, 99, 999, 9999])
+    lowest, highest = (
+        limits_of(numbers[~coded]) if len(set(numbers[~coded])) > 2 else (-np.inf, np.inf)
+    )
+    for code in set(numbers[coded].tolist()):
+        if not lowest <= code <= highest:
+            raise InputError("bad_covariate", f"{code:g} looks like a code; write NA for missing")

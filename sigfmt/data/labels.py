@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from scorer.core import InputError, Message, Samples, SigError, UsageError, blame, loose
-from scorer.readers import Data, SampleSheet, as_sheet, is_table, to_number
+from scorer.readers import Data, SampleSheet, as_sheet, find_column, is_table, to_number
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
 from sigfmt.data.options import listed
@@ -43,7 +43,7 @@ class LabelOptions(TypedDict, total=False):
     folds : int, column, or values, default 10
         The number of folds, or each sample's own.
     groups : column, or values
-        Samples that must share a fold. By default a column headed patient, or the like.
+        Samples that must share a fold, as one patient's always do.
     """
 
     target: str | None
@@ -67,6 +67,7 @@ class Outcomes:
     covariates: CovariateDesign
     folds: int | Sequence[str] | None  # their number, or each sample's own
     groups: Sequence[str] | None
+    patients: Sequence[str] | None  # as far as the labels name them
 
 
 @dataclass(frozen=True)
@@ -96,11 +97,9 @@ class Labels:
                 )
             target = self._target(ids, options)
             columns = {name: [own[one] for one in ids] for name, own in self.covariates.items()}
-            folds, groups = self.of(ids, "folds"), self.of(ids, "groups")
-            if folds is None and groups is None:
-                groups = self._patients(ids)
+            folds, groups = self.of(ids, "folds") or options.get("folds"), self.of(ids, "groups")
             design = encode(columns, len(ids))
-        return Outcomes(self.sheet.source, target, design, folds or options.get("folds"), groups)
+        return Outcomes(self.sheet.source, target, design, folds, groups, self._patients(ids))
 
     def _target(self, ids: Sequence[str], options: LabelOptions) -> Target:
         family, positive = options.get("family"), options.get("positive")
@@ -130,7 +129,9 @@ class Labels:
             patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(ids)]
             # Two values are likelier a yes and a no, and could not fill nested folds anyway.
             if 2 < len(set(patients)) < len(patients):
-                log.info("Samples that share a value of %r share a fold.", heading)
+                log.info(
+                    "Samples that share a value of %r are one patient's, and share a fold.", heading
+                )
                 return patients
         return None
 
@@ -161,7 +162,14 @@ def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
         else as_sheet(place, f"the {fact}", [fact], samples=samples).column(fact)
         for fact, place in places.items()
     }
-    known = Labels(sheet, facts, {name: sheet.column(name) for name in covariates})
+    known = Labels(sheet, facts, dict(_covariate(sheet, name) for name in covariates))
     if not known.wanted.ids:
         raise InputError("no_labels", "no sample has a label in every column used", sheet.source)
     return known
+
+
+def _covariate(sheet: SampleSheet, name: str) -> tuple[str, dict[str, str]]:
+    """Its name, with the unit if either the author or the heading gives one, and its cells."""
+    cells = sheet.column(name)
+    heading = sheet.headings[find_column(sheet.headings, name)].strip()
+    return max(name, heading, key=len), cells

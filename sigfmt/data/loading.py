@@ -23,7 +23,7 @@ from scorer.runtime import in_parallel
 from sigfmt.data.arrays import array_dataset
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.joining import Wanted
-from sigfmt.data.labels import LabelOptions, Outcomes, read_labels
+from sigfmt.data.labels import LabelOptions, Labels, read_labels
 from sigfmt.data.maps import read_aliases, read_map
 from sigfmt.data.matrix import RawSample, SampleMatrix
 from sigfmt.data.options import DataOptions, given_data
@@ -33,13 +33,12 @@ from sigfmt.data.tables import Purpose, table_dataset, table_input, table_protoc
 
 def load_labelled(
     data: Any, labels: Any, options: DataOptions, columns: LabelOptions, purpose: Purpose
-) -> tuple[Dataset, Outcomes]:
-    """The sound samples that have labels, and what those say of them."""
+) -> tuple[Dataset, Labels]:
+    """The sound samples that have labels, and those labels."""
     given = given_data(data, options)
     known = read_labels(labels, given, columns)
     dataset = load_dataset(given, options, known.wanted, purpose)
-    dataset = dataset.without(failed_assays(dataset))
-    return dataset, known.outcomes(dataset.ids, columns)
+    return dataset.without(failed_assays(dataset)), known
 
 
 def load_dataset(

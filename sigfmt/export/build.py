@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
+import numpy as np
+
 from scorer import Signature
-from scorer.core import Decision, Indices, LinearModel, Mask
+from scorer.core import Decision, Floats, Indices, InputError, LinearModel, Mask
+from sigfmt.export.audit import report_withheld, require_private
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
 from sigfmt.export.selftest import make_self_test
+from sigfmt.export.zeros import with_zeros
 from sigfmt.preprocessing.freezing import freeze
 from sigfmt.preprocessing.protocols import Normalised
+from sigfmt.stats.replicates import replicate_sets
+from sigfmt.stats.target import MIN_GROUP_SIZE
 
 
 class PlatformOptions(TypedDict, total=False):
@@ -58,7 +64,25 @@ def build_signature(
     """
     fingerprint = None
     if not normalised.dataset.made_up:
-        values = normalised.values if profiled is None else normalised.values[profiled]
+        values = _one_a_patient(normalised.values, profiled)
         fingerprint = fit_fingerprint(values, model, decision, preferred, ancestor)
+        fingerprint = with_zeros(fingerprint, normalised, model)
+        if description.parent is None:  # a child's weights owe nothing to its own samples
+            require_private(values, model, fingerprint)
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
+    if fingerprint:
+        report_withheld(frozen)
     return assemble(frozen.pipeline, make_self_test(frozen), description)
+
+
+def _one_a_patient(values: Floats, profiled: Mask | None) -> Floats:
+    """A replicate would narrow the limits, and hide how few patients stand behind a mean."""
+    values = values if profiled is None else values[profiled]
+    firsts = np.unique(replicate_sets(values))
+    if len(firsts) < MIN_GROUP_SIZE:
+        raise InputError(
+            "too_few_samples",
+            f"the {len(values)} samples repeat {len(firsts)} patients, and a signature needs "
+            f"{MIN_GROUP_SIZE}; add other patients",
+        )
+    return values if len(firsts) == len(values) else values[firsts]

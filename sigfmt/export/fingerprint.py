@@ -2,12 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scorer.core import Decision, Fingerprint, Floats, Indices, LinearModel, Profile, ScoredSample
+from scorer.core import (
+    Decision,
+    Fingerprint,
+    Floats,
+    Indices,
+    LinearModel,
+    Profile,
+    ScoredSample,
+)
 from sigfmt.stats.profiles import MIN_BACKGROUND, MIN_FEATURES, background_features
-from sigfmt.stats.robust import OUTLIER_LIMIT, evenly_spaced
+from sigfmt.stats.robust import OUTLIER_LIMIT, evenly_spaced, robust_sd
 from sigfmt.stats.target import MIN_GROUP_SIZE
 
 # These bound the size of a file, and the time to make it.
@@ -23,6 +33,13 @@ MIN_DEVIATIONS = np.array([0.08, 0.03])
 # so much that log10 could pass for log2.
 CENTRE_ROOM = 1.4
 ROOMIEST_CONTRAST = 0.16
+# A cohort whose patients differ much would let another technology in. Its misfit stops at about
+# twice the typical one, but no nearer than so many standard deviations, or than a fifth beyond
+# this quantile.
+ROOMIEST_MISFIT = np.log(2.1)
+LEAST_DEVIATIONS = 2.5
+TAIL, TAIL_ROOM = 0.99, np.log(1.2)
+CLASS_DEVIATIONS = 2  # about the median of the samples that share a call
 MIN_TOLERANCE = 3.0  # log2 units: a centre's own bias in a feature seldom reaches that
 WILD_BUDGET = 0.015  # the fraction of held-out samples that may lose their call to a wild feature
 # A child with fewer samples than this borrows from its parent, as if that were so many more.
@@ -102,7 +119,8 @@ def _fitted(
 
     profile = fit(np.arange(len(own)))
     likeness, surprises = _held_out(own, fit)
-    (misfit, contrast) = _ranges(likeness, heritage)
+    calls = np.array(decision.decide(scores[used]))
+    misfit, contrast = _ranges(likeness, calls, heritage)
     scored = [ScoredSample(model, decision, values[at], scores[at]) for at in used.tolist()]
     tolerances = _tolerances(profile, surprises, scored, model, positions)
     return Fingerprint(
@@ -182,14 +200,19 @@ def _held_out(values: Floats, fit: Callable[[Indices], Profile]) -> tuple[Floats
     folds = np.arange(len(values)) % (len(values) if len(values) < SELF_SUFFICIENT else FOLDS)
     for fold in range(folds.max() + 1):
         profile = fit(np.flatnonzero(folds != fold))
-        residuals = values[folds == fold] - profile.means
-        likeness[folds == fold] = np.column_stack(profile.likeness(residuals))
-        surprises[folds == fold] = profile.surprises(residuals)
+        figures = profile.figures(values[folds == fold] - profile.means)
+        likeness[folds == fold] = np.column_stack([figures.misfit, figures.contrast])
+        surprises[folds == fold] = figures.surprises
     return likeness, surprises
 
 
-def _ranges(likeness: Floats, heritage: Heritage | None) -> list[tuple[float, float]]:
+def _ranges(
+    likeness: Floats, calls: NDArray[Any], heritage: Heritage | None
+) -> list[tuple[float, float]]:
     figures = np.column_stack([np.log(np.maximum(likeness[:, 0], 1e-3)), likeness[:, 1]])
+    tail = np.quantile(figures[:, 0], TAIL, method="lower") + TAIL_ROOM
+    groups = [figures[calls == call] for call in set(calls.tolist())]
+    figures = _ordinary(figures)
     freedom = len(figures) - 1
     squares = figures.var(axis=0) * len(figures)
     if heritage is not None:
@@ -204,10 +227,27 @@ def _ranges(likeness: Floats, heritage: Heritage | None) -> list[tuple[float, fl
     spreads = np.sqrt(squares / freedom)
     if heritage is None:  # a parent's limits have this room already
         spreads[1] = max(spreads[1], min(CENTRE_ROOM * spreads[1], ROOMIEST_CONTRAST))
-    reach = OUTLIER_LIMIT * widening * np.maximum(spreads, MIN_DEVIATIONS)
-    ranges = figures.mean(axis=0)[:, None] + np.outer(reach, [-1, 1])
+    reach = np.outer(OUTLIER_LIMIT * np.maximum(spreads, MIN_DEVIATIONS), [-1, 1])
+    if heritage is None:
+        least = max(ROOMIEST_MISFIT, LEAST_DEVIATIONS * spreads[0], tail - figures[:, 0].mean())
+        reach[0, 1] = min(least, reach[0, 1])
+    ranges = figures.mean(axis=0)[:, None] + widening * reach
+    # A rare class may be odd as a whole, and must still get its call.
+    for group in (group for group in groups if len(group) >= MIN_GROUP_SIZE):
+        middle, room = np.median(group, axis=0), CLASS_DEVIATIONS * robust_sd(figures)
+        ranges[:, 0] = np.minimum(ranges[:, 0], middle - room)
+        ranges[:, 1] = np.maximum(ranges[:, 1], middle + room)
     ranges[0] = np.exp(ranges[0])
     return [(float(f"{low:.4g}"), float(f"{high:.4g}")) for low, high in ranges]
+
+
+def _ordinary(figures: Floats) -> Floats:
+    """One odd sample must not widen the limits."""
+    if len(figures) < 2 * MIN_GROUP_SIZE:
+        return figures
+    reach = OUTLIER_LIMIT * np.maximum(robust_sd(figures), MIN_DEVIATIONS)
+    ordinary: Floats = figures[(np.abs(figures - np.median(figures, axis=0)) <= reach).all(axis=1)]
+    return ordinary
 
 
 def _tolerances(

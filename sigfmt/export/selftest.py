@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorer.container import SelfTest
-from scorer.core import NO_CALL, OK, Floats, Json, Pipeline
+from scorer.core import NO_CALL, OK, Covariate, Floats, Json, Pipeline
 from sigfmt.preprocessing.freezing import Frozen
 
 SEEDS_TRIED = 16
@@ -27,12 +27,7 @@ def make_self_test(frozen: Frozen) -> SelfTest:
             "noise": noise,
             "missing": list(missing),
         }
-        recipe["covariates"] = [
-            one.levels[seed % len(one.levels)]
-            if one.levels
-            else f"{one.centre + (one.reach or 1) / 8:.12g}"
-            for one in pipeline.model.covariates
-        ]
+        recipe["covariates"] = [_value(one, seed) for one in pipeline.model.covariates]
         return recipe | {"expected": test.outcome(recipe, pipeline)}
 
     # Uniform noise between -h and h has the standard deviation h / sqrt(3).
@@ -53,6 +48,14 @@ def make_self_test(frozen: Frozen) -> SelfTest:
     special = [case(0, 0), case(0, 0, contrast=0), case(1, noise, 1, (int(pipeline.required[0]),))]
     cases = [*by_call.values(), *(one for one in special if _clear_of_cutoffs(one, pipeline))]
     return replace(test, cases=tuple(cases))
+
+
+def _value(covariate: Covariate, seed: int) -> str:
+    """Within its limits, and off its centre, so that its effect is tested."""
+    if covariate.levels:
+        return covariate.levels[seed % len(covariate.levels)]
+    middle = float(np.clip(covariate.centre, *covariate.limits))
+    return f"{middle + min((covariate.limits[1] - middle) / 8, 1):.12g}"
 
 
 def _log_profile(frozen: Frozen) -> tuple[Floats, float]:

@@ -84,17 +84,9 @@ def select(
     held_out = np.array([one.scores for one in candidates])[
         best[folds + 1] if len(best) > 1 else best[0], samples
     ]
-    null = _null_losses(learner, target, sample_weights, folds)
-
-    def gain(scores: Floats) -> float:
-        losses = _losses(learner, target, scores[None], choosers[:1])[0]
-        mean, error = curves.mean_and_error(null - losses, choosers[0])
-        return float(mean) / max(float(error), 1e-300)
-
-    # The best of many candidates flatters itself. It counts only if choosing, as such, helps.
-    evidence = gain(candidates[curve[:, 1].argmin()].scores)
-    if len(best) > 1 and (honest := gain(held_out)) <= 0:
-        evidence = min(evidence, honest)
+    evidence = gain(learner, target, folds, candidates[curve[:, 1].argmin()].scores)
+    if len(best) > 1:
+        evidence = discounted(evidence, gain(learner, target, folds, held_out))
     offsets = tuple(chosen.offsets.tolist())
     return Selection(
         LinearModel(
@@ -110,6 +102,24 @@ def select(
         if chosen.drift is None
         else float(chosen.drift.mean() / max(chosen.scores.var(axis=0).mean(), 1e-300)),
     )
+
+
+def gain(learner: Learner, target: Target, folds: Indices, held_out: Floats) -> float:
+    """How far these scores beat a model with no features, in standard errors over patients."""
+    sample_weights = fit_weights(fold_masks(folds), target)
+    losses = _losses(learner, target, held_out[None], sample_weights[:1])[0]
+    gains = _null_losses(learner, target, sample_weights, folds) - losses
+    weights = sample_weights[0] * target.shares
+    if target.patients is not None:
+        totals, weights = (np.bincount(target.patients, one) for one in (weights * gains, weights))
+        gains = totals / np.maximum(weights, 1e-300)
+    mean, error = curves.mean_and_error(gains, weights / weights.sum())
+    return float(mean) / max(float(error), 1e-300)
+
+
+def discounted(best: float, nested: float) -> float:
+    """The best of many candidates flatters itself. It counts only if choosing, as such, helps."""
+    return best if nested > 0 else min(best, nested)
 
 
 def _fits(folds: Indices, *, nested: bool) -> tuple[Mask, Indices]:

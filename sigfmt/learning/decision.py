@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scorer.core import Decision, Message, UsageError, loose
+from scorer.core import Decision, Floats, InputError, Message, UsageError, loose
 
 
 def make_decision(
@@ -53,3 +53,18 @@ def make_decision(
             ),
         )
     return Decision("cutoffs", points, tuple(calls))
+
+
+def require_several_calls(scores: Floats, decision: Decision, remedy: Message) -> None:
+    """A signature that gives everyone one call is right about some, and useless."""
+    if decision.calls and len(calls := set(decision.decide(scores))) == 1:
+        detail = Message(
+            "the signature would call all {count} of its own samples {call}: their scores run "
+            "from {low:.3g} to {high:.3g}. {remedy}",
+            count=len(scores),
+            call=calls.pop(),
+            low=scores.min(),
+            high=scores.max(),
+            remedy=remedy,
+        )
+        raise InputError("one_call", detail)

@@ -6,7 +6,7 @@ import numpy as np
 
 from scorer.core import Floats, Indices, Message, UsageError
 from scorer.runtime import in_parallel
-from sigfmt.learning.crossvalidation import Selection, Tuning, select
+from sigfmt.learning.crossvalidation import Selection, Tuning, discounted, gain, select
 from sigfmt.learning.learners import penalised
 from sigfmt.learning.learners.base import Learner
 from sigfmt.stats.target import Target
@@ -98,7 +98,9 @@ def cross_validate(
     scores = np.empty_like(selection.held_out)
     for fold, part in enumerate(in_parallel(held_out, range(outer.max() + 1), "Outer folds")):
         scores[outer == fold] = part
-    return replace(selection, held_out=scores), f"nested {outer.max() + 1}-fold cross-validation"
+    evidence = discounted(selection.evidence, gain(procedure.learner, target, folds, scores))
+    design = f"nested {outer.max() + 1}-fold cross-validation"
+    return replace(selection, held_out=scores, evidence=evidence), design
 
 
 def _thresholded(procedure: Procedure, values: Floats, target: Target, folds: Indices) -> Selection:

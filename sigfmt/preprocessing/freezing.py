@@ -1,6 +1,5 @@
 """Cuts the fitted steps down to what a model and its checks need, and sets the input's limits."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,26 +11,25 @@ from scorer.core import (
     Indices,
     Input,
     LinearModel,
+    Mask,
     Message,
     Pipeline,
     TableInput,
     UsageError,
-    some,
 )
 from scorer.core.steps import carried, dependencies, pruned
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import fit_imputation
 from sigfmt.data.matrix import SampleMatrix
-from sigfmt.data.quality import fit_limits, refusals, widest_limits
+from sigfmt.data.quality import fit_limits, widest_limits
 from sigfmt.preprocessing.protocols import Normalised
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Frozen:
     pipeline: Pipeline
     inputs: SampleMatrix  # the dataset, as that takes it
+    imputed: Mask | None  # which of those had no value
 
 
 def freeze(
@@ -70,13 +68,9 @@ def freeze(
         limits = widest_limits(scale, signed=False)
     else:
         limits = fit_limits(raw, scale, required, signed=dataset.protocol.takes_negatives)
-        if refused := refusals(raw, input_, limits, required):
-            named = some([f"{raw.names[at]} ({reason.code})" for at, reason in refused.items()])
-            log.info("The signature gives %d of its own samples no call: %s.", len(refused), named)
     features = tuple(normalised.features[at] for at in outputs)
-    return Frozen(
-        Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision), raw
-    )
+    pipeline = Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision)
+    return Frozen(pipeline, raw, None if dataset.imputed is None else dataset.imputed[:, needed])
 
 
 def _imputation(dataset: Dataset, max_missing: float) -> Imputation | None:

@@ -16,16 +16,17 @@ from sigfmt.dependencies import require_packages
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
 from sigfmt.reports.samples import scored
-from sigfmt.stats.agreement import proportion
+from sigfmt.stats.intervals import intervals
 
 WEIGHTS_SHOWN = 200
 
 METRICS = {
     "auc": "Area under the ROC curve. Chance gives 0.5.",
-    "accuracy": "Share of samples whose likelier class is the right one.",
-    "balanced_accuracy": "Share classed rightly, averaged over the classes.",
-    "sensitivity": "Share classed rightly, of the samples that are {high}.",
-    "specificity": "Share classed rightly, of the samples that are {low}.",
+    "accuracy": "Share of samples that were called rightly.",
+    "balanced_accuracy": "Share called rightly, averaged over the classes.",
+    "sensitivity": "Share called rightly, of the samples that are {high}.",
+    "specificity": "Share called rightly, of the samples that are {low}.",
+    "unclassified": "Share of samples whose call names neither class.",
     "concordance": "Share of pairs whose earlier event has the higher score. Chance gives 0.5.",
     "rmse": "Typical error of a score: the root of the mean squared error.",
     "r_squared": "Share of the variance that the scores explain. Guessing the mean gives 0.",
@@ -119,19 +120,18 @@ def _curve(signature: Signature, training: Json | None) -> Plot | None:
 
 
 def _figures(manifest: Json, classes: tuple[str, ...]) -> list[Figure]:
-    """The stored performance, with an interval for each share whose denominator is known."""
+    """The stored performance, with an interval wherever the numbers of patients give one."""
     training, calibration = manifest["training"], manifest["calibration"]
-    counts = dict.fromkeys(
-        ["accuracy", "agreement"], (calibration or training or {}).get("samples")
-    )
-    if training and not calibration and len(classes) == 2:
-        counts["specificity"], counts["sensitivity"] = map(training["class_sizes"].get, classes)
+    samples, sizes = (calibration or training or {}).get("samples", 0), []
+    if training and not calibration:
+        patients = min(training["settings"].get("patients", samples) / max(samples, 1), 1)
+        sizes = [round(patients * training["class_sizes"].get(name, 0)) for name in classes]
+        samples = round(patients * samples)
+    stored = (manifest["performance"] or {}).get("metrics", {})
+    known = intervals({name: one for name, one in stored.items() if 0 <= one <= 1}, samples, sizes)
     figures, (low, high) = [], classes if len(classes) == 2 else ("negative", "positive")
-    for name, value in (manifest["performance"] or {}).get("metrics", {}).items():
-        interval = ""
-        if (count := counts.get(name)) and 0 <= value <= 1:
-            share = proportion(round(value * count), count)
-            interval = f"{share.low:.2f} to {share.high:.2f}"
+    for name, value in stored.items():
+        interval = "{:.2f} to {:.2f}".format(*known[name]) if name in known else ""
         title = name.upper() if name in ("auc", "rmse") else name.replace("_", " ").capitalize()
         meaning = METRICS.get(name, "").format(low=low, high=high)
         figures.append(Figure(title, value, interval, meaning))

@@ -1,27 +1,33 @@
 """How well scores predict a target."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask
+from scorer.core import Decision, Floats, Indices, Mask
 from sigfmt.stats.target import Target
 
 
-def auc(scores: Floats, positive: Mask) -> float:
+def auc(scores: Floats, positive: Mask, weights: Floats | None = None) -> float:
     """The chance that a positive sample outscores a negative one, with ties counting half."""
-    negatives = np.sort(scores[~positive])
-    below = sum(negatives.searchsorted(scores[positive], side) for side in ("left", "right"))
-    return float(np.mean(below) / 2 / len(negatives))
+    weights = np.ones(len(scores)) if weights is None else weights
+    order = np.flatnonzero(~positive)[scores[~positive].argsort()]
+    totals = np.append(0, weights[order].cumsum())
+    sides = (scores[order].searchsorted(scores[positive], side) for side in ("left", "right"))
+    below = sum(totals[places] for places in sides)
+    return float(np.average(below, weights=weights[positive]) / 2 / totals[-1])
 
 
-def concordance(scores: Floats, target: Floats) -> float:
+def concordance(scores: Floats, target: Floats, weights: Floats | None = None) -> float:
     """Harrell's C: how often, of two patients, the one with the earlier event scores higher."""
     times, events = target[:, 0], target[:, 1] > 0
+    weights = np.ones(len(scores)) if weights is None else weights
     agreeing = pairs = 0.0
-    for time, score in zip(times[events], scores[events], strict=True):
-        later = scores[(times > time) | ((times == time) & ~events)]
-        agreeing += (later < score).sum() + (later == score).sum() / 2
-        pairs += len(later)
-    return agreeing / pairs if pairs else 0.5
+    for time, score, weight in zip(times[events], scores[events], weights[events], strict=True):
+        later = (times > time) | ((times == time) & ~events)
+        agreeing += weight * weights[later] @ (1 + np.sign(score - scores[later])) / 2
+        pairs += weight * weights[later].sum()
+    return float(agreeing / pairs) if pairs else 0.5
 
 
 def predicted_classes(scores: Floats) -> Indices:
@@ -30,22 +36,40 @@ def predicted_classes(scores: Floats) -> Indices:
     return classes
 
 
-def metrics(scores: Floats, target: Target) -> dict[str, float]:
-    """`scores` is samples x scores. A class is predicted where it is the likelier one."""
-    score = scores[:, 0]
+def called_classes(scores: Floats, classes: Sequence[str], decision: Decision) -> Indices:
+    """The class that each call stands for, or -1. Unless they are named, the end zones do."""
+    zones = dict.fromkeys(decision.calls, -1)
+    zones |= {decision.calls[0]: 0, decision.calls[-1]: len(classes) - 1}
+    zones |= {call: at for call in zones for at, name in enumerate(classes) if call == name}
+    return np.array([zones[str(call)] for call in decision.decide(scores)])
+
+
+def metrics(scores: Floats, target: Target, decision: Decision | None = None) -> dict[str, float]:
+    """`scores` is samples x scores. Shares are of the `decision`'s calls, and count patients."""
+    score, shares = scores[:, 0], target.shares
+
+    def mean(values: Floats | Mask, among: Mask | slice = slice(None)) -> float:
+        return float(np.average(values[among], weights=shares[among]))
+
     if target.family == "cox":
-        return {"concordance": concordance(score, target.values)}
+        return {"concordance": concordance(score, target.values, shares)}
     if not target.classes:
-        error = float(np.mean((score - target.values) ** 2))
-        return {"rmse": error**0.5, "r_squared": 1 - error / float(target.values.var())}
-    right = predicted_classes(scores) == target.values
+        error = mean((score - target.values) ** 2)
+        variance = mean((target.values - mean(target.values)) ** 2)
+        return {"rmse": error**0.5, "r_squared": 1 - error / variance}
+    called = predicted_classes(scores)
+    if decision and decision.calls:
+        called = called_classes(scores, target.classes, decision)
+    right = called == target.values
+    by_class = [mean(right, members) for members in target.indicators]
     if len(target.classes) > 2:
-        by_class = [right[members].mean() for members in target.indicators]
-        return {"accuracy": float(right.mean()), "balanced_accuracy": float(np.mean(by_class))}
-    positive = target.values == 1
-    return {
-        "auc": auc(score, positive),
-        "accuracy": float(right.mean()),
-        "sensitivity": float(right[positive].mean()),
-        "specificity": float(right[~positive].mean()),
+        return {"accuracy": mean(right), "balanced_accuracy": float(np.mean(by_class))}
+    figures = {
+        "auc": auc(score, target.values == 1, shares),
+        "accuracy": mean(right),
+        "sensitivity": by_class[1],
+        "specificity": by_class[0],
     }
+    if decision and decision.calls and decision.cutoffs != (0,):
+        figures["unclassified"] = mean(called < 0)
+    return figures

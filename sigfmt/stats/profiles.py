@@ -1,9 +1,12 @@
 """Which features can stand for a platform, and which samples are unlike the others in them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from scorer.core import Floats, Indices
-from sigfmt.stats.robust import evenly_spaced
+from scorer.core import Floats, Indices, Mask
+from sigfmt.stats.robust import evenly_spaced, robust_sd
+from sigfmt.stats.target import MIN_GROUP_SIZE
 
 # A few weighted features cannot show another platform or a failed assay, so others are stored
 # too. The numbers are chosen: enough for a steady misfit, and few enough for a small file.
@@ -11,7 +14,14 @@ MAX_BACKGROUND = 500
 MIN_BACKGROUND = 100
 MIN_FEATURES = 12  # with fewer, a misfit says more of the patient than of the platform
 MIN_DETECTED = 0.8  # of the samples; else a feature mostly shows their depth
-STRAY_DISTANCE = 3.0  # times the typical sample's
+# A stray lies so many robust standard deviations out: by its distance, which is also at least
+# twice the typical one, or by its slope, which is also at least about as far off as ln makes it.
+STRAY_DEVIATIONS = 4.5
+STRAY_DISTANCE = 2.0
+STRAY_SLOPE = 0.25
+MAX_SLOPE_REACH = 0.7  # where patients differ by more than log10 makes them, a slope shows nothing
+MIN_COHORT = 20  # fewer samples show no deviation, so a fixed distance serves
+SMALL_COHORT_DISTANCE = 3.0
 
 
 def background_features(values: Floats, preferred: Indices | None = None) -> Indices:
@@ -33,13 +43,36 @@ def background_features(values: Floats, preferred: Indices | None = None) -> Ind
     )
 
 
-def strays(values: Floats) -> dict[int, str]:
-    """The samples that lie several times further from the others than those do from each other."""
+def strays(values: Floats, classes: Iterable[Mask] = ()) -> dict[int, str]:
+    """The samples that are unlike the others, and unlike their own class too."""
     if values.shape[1] < MIN_FEATURES:
         return {}
     values = values[:, background_features(values)]
     values = values - np.median(values, axis=1, keepdims=True)
-    residuals = values - np.median(values, axis=0)
+    figures = _distances_and_slopes(values)
+    typical, reach = np.median(figures, axis=0), STRAY_DEVIATIONS * robust_sd(figures)
+    if len(values) < MIN_COHORT:
+        reach = np.array([np.log(SMALL_COHORT_DISTANCE), np.inf])
+    elif reach[1] > MAX_SLOPE_REACH:
+        reach[1] = np.inf
+
+    def odd(own: Floats) -> Mask:
+        far = own[:, 0] - max(typical[0], np.log(0.1)) > max(reach[0], np.log(STRAY_DISTANCE))
+        either: Mask = far | (np.abs(own[:, 1] - typical[1]) > max(reach[1], STRAY_SLOPE))
+        return either
+
+    stray = odd(figures)
+    for members in classes if stray.any() else ():
+        if members.sum() >= MIN_GROUP_SIZE:
+            stray[members] &= odd(_distances_and_slopes(values[members]))
+    cause = "its profile is unlike all others, as from another platform or on another scale"
+    return dict.fromkeys(np.flatnonzero(stray).tolist(), cause)
+
+
+def _distances_and_slopes(values: Floats) -> Floats:
+    """Samples x 2: the log of the distance from the median profile, and the slope against it."""
+    middle = np.median(values, axis=0)
+    residuals, along = values - middle, middle - middle.mean()
     distances = np.abs(residuals - np.median(residuals, axis=1, keepdims=True)).mean(axis=1)
-    far = np.flatnonzero(distances > STRAY_DISTANCE * max(np.median(distances), 0.1))
-    return dict.fromkeys(far.tolist(), "its profile is unlike all others")
+    slopes = residuals @ along / max(along @ along, 1e-9)
+    return np.column_stack([np.log(np.maximum(distances, 1e-9)), slopes])

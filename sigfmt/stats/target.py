@@ -19,6 +19,15 @@ class Target:
     values: Floats  # the number; the position in `classes`; or for Cox, samples x (time, event)
     classes: tuple[str, ...] = ()
     weights: Floats | None = None
+    patients: Indices | None = None  # a number for each sample's patient, if some have several
+
+    @property
+    def shares(self) -> Floats:
+        """What each sample is of its patient's, so that every patient counts once."""
+        if self.patients is None:
+            return np.ones(len(self.values))
+        shares: Floats = 1 / np.bincount(self.patients)[self.patients]
+        return shares
 
     @property
     def class_sizes(self) -> dict[str, int]:
@@ -40,7 +49,8 @@ class Target:
 
     def subset(self, samples: Indices) -> "Target":
         weights = None if self.weights is None else self.weights[samples]
-        return replace(self, values=self.values[samples], weights=weights)
+        patients = None if self.patients is None else self.patients[samples]
+        return replace(self, values=self.values[samples], weights=weights, patients=patients)
 
 
 def weighted(target: Target, weights: ArrayLike | None, *, balance: bool) -> Target:

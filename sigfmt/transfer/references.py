@@ -13,6 +13,7 @@ from scorer.core import (
     Floats,
     Indices,
     InputError,
+    Likeness,
     Mask,
     Message,
     Reason,
@@ -34,6 +35,7 @@ from sigfmt.stats.target import MIN_GROUP_SIZE, Target
 from sigfmt.transfer import offsets
 from sigfmt.transfer.offsets import Line
 from sigfmt.transfer.pairs import sound_pairs
+from sigfmt.transfer.scales import require_right_scale, require_same_direction, require_same_spread
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +56,7 @@ class Fit:
     samples: int
     metrics: dict[str, float]
     sound: Mask | None = None  # the samples that were used, if not all
+    class_sizes: Sequence[int] = ()  # among those, if they have classes
 
 
 class Reference(ABC):
@@ -114,11 +117,13 @@ class Bridge(Reference):
         self.scores: dict[str, Floats] = {}
         self.values: dict[str, Floats] = {}
         self.codes: Counter[str | None] = Counter()
+        self.likenesses: list[Likeness] = []
         request = Request.for_input(parent.pipeline.input, scale_named(scale))
         for part in [data] if isinstance(data, Samples) else data:
             with blame("the bridge" if isinstance(part, Samples) else part):
                 samples = part if isinstance(part, Samples) else read_samples(part, request)
                 self._add(samples, scale_named(scale))
+        require_right_scale(self.likenesses, parent.pipeline.input.scale)
         if 2 * self.codes["foreign_profile"] > len(self.scores) or not self.scores:
             detail = Message(
                 "the parent refuses most of the bridge ({codes}); {bridge} takes the samples as "
@@ -135,13 +140,14 @@ class Bridge(Reference):
             inputs = pipeline.line_up(block, match, scale)
             trace = pipeline.run(block, inputs, platform_asserted=True)
             trace.require_no_error()
+            self.likenesses += Likeness.each(trace.profile) if trace.profile else ()
             for row, name in enumerate(block.names):
                 if name in self.scores:
                     raise InputError("duplicate_sample", f"several samples are {name}; keep one")
                 reason = trace.reasons.get(row)
                 self.codes[code := reason.code if reason else None] += 1
                 # An unusual patient still shows how the platforms differ. A failed assay does not.
-                if code in (None, "foreign_profile", "wild_feature"):
+                if code in (None, "foreign_profile", "wild_feature", "wrong_scale"):
                     self.scores[name], self.values[name] = trace.scores[row], trace.outputs[row]
                 else:
                     log.info("Left out the bridge sample %s. %s.", name, reason)
@@ -189,8 +195,9 @@ class Labelled(Reference):
         return self._to_scores(raw, np.array(labels, float)[:, None], known)
 
     def _covariate_effect(self, name: str) -> Floats:
-        values = {heading: cells[name] for heading, cells in self.labels.covariates.items()}
-        effect = joint_effect(self.parent.pipeline.model.covariates, values)
+        covariates = self.parent.pipeline.model.covariates
+        columns = zip(covariates, self.labels.covariates.values(), strict=True)
+        effect = joint_effect(covariates, {one.name: cells[name] for one, cells in columns})
         if isinstance(effect, Reason):
             raise InputError(effect.code, f"sample {name}: {effect.detail}")
         return effect
@@ -230,7 +237,7 @@ class Labelled(Reference):
         priors = np.array([fractions.get(name) or 1 / len(truth.classes) for name in truth.classes])
         line = offsets.to_classes(raw, truth.values.astype(np.intp), priors / priors.sum(), known)
         assert line.held_out is not None
-        figures = metrics(line.held_out + known, truth)
+        figures = metrics(line.held_out + known, truth, self.parent.pipeline.decision)
         gain = figures.get("balanced_accuracy", 1) * len(priors)
         if figures.get("auc", 1) < MIN_AUC or gain < MIN_GAIN_OVER_CHANCE:
             raise InputError(
@@ -238,7 +245,7 @@ class Labelled(Reference):
                 "on the new platform the scores do not tell the classes apart, and no offset can "
                 "mend that; check the labels and the scale",
             )
-        return Fit(line, len(raw), figures)
+        return Fit(line, len(raw), figures, class_sizes=list(truth.class_sizes.values()))
 
 
 class CaseMix(Reference):
@@ -251,11 +258,13 @@ class CaseMix(Reference):
                 "no_reference",
                 Message("the parent knows nothing of its cohort; use {bridge} or {labels}"),
             )
-        self.means = np.array(parent.pipeline.fingerprint.score_means)
+        self.fingerprint = parent.pipeline.fingerprint
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
         require_samples(len(ids), MIN_CASE_MIX, "samples to stand for a case mix")
-        return Fit(offsets.to_mean(raw, self.means), len(raw), {})
+        require_same_direction(self.fingerprint, *shared)
+        require_same_spread(self.fingerprint, raw)
+        return Fit(offsets.to_mean(raw, np.array(self.fingerprint.score_means)), len(raw), {})
 
 
 def require_samples(count: int, needed: int, what: str) -> None:

@@ -377,6 +377,46 @@ def check_cases():
     valid("contrast", tree, samples, results, [])
 
 
+def mistake_cases():
+    means = [3 + 0.03 * level for level in signature(12)["self_test"]["levels"]]
+    fingerprint = {
+        "positions": list(range(12)), "means": means, "spreads": [0.5] * 12,
+        "loadings": [[0.1, -0.1] * 6],
+        "own_spreads": [0.5] * 12, "tolerances": [30] * 12, "min_features": 8, "misfit": [0, 99],
+        "contrast": [0.5, 1.5], "score_means": [0], "score_spreads": [1],
+    }  # fmt: skip
+    # The typical sample scores -1.3, and its ln -0.4.
+    tree = signature(12, model={"offsets": [1.5]}, fingerprint=fingerprint)
+    x = [mean + 0.4 * (-1) ** (at // 2) * (at > 2) for at, mean in enumerate(means)]
+    low = [value - x[0] - 1.5 for value in x]
+    samples = {
+        None: x,
+        "wrong_scale": [value * math.log(2) for value in x],
+        "zero_value": [0, *low[1:]],
+        "foreign_profile": [*(1.7 * mean for mean in means[:7]), *["NA"] * 5],
+    }
+    results = [row(tree, code or "typical", x, code) for code, x in samples.items()]
+    valid("mistakes", tree, {code or "typical": x for code, x in samples.items()}, results)
+
+    # Both score about 0.5. With 30 counts that could be over 1, and with 30,000 not.
+    tree = signature(4, "counts", [step("log", pseudocount=1)], checks=CHECKS | {"min_variety": 0})
+    samples = {"low_counts": [30, 31, 29, 5], "deep": [30000, 31000, 29000, 5]}
+    results = [
+        row(tree, *one, code)
+        for one, code in zip(samples.items(), ("low_counts", None), strict=True)
+    ]
+    valid("low_counts", tree, samples, results)
+
+    tau = {"name": "tau (ng/L)", "levels": [], "centre": 700, "reach": None, "effects": [[0.001]]}
+    tree, x = (
+        signature(4, model={"covariates": [tau | {"lowest": 50, "highest": 4000}]}),
+        [1, 7, 3, 2],
+    )
+    clinic = text_file("tau.tsv", [["sample", "tau"], ["a", 1700], ["b", 1.7]])
+    results = [row(tree, "a", x, added=1), row(tree, "b", None, "bad_covariate")]
+    valid("limits", tree, dict.fromkeys("ab", x), results, ["--covariates", clinic, *ASSERTED])
+
+
 def invalid_cases():
     def adding(value):
         return lambda file: file["arrays"].__setitem__("extra", value)
@@ -431,5 +471,6 @@ def invalid_cases():
 step_cases()
 model_cases()
 check_cases()
+mistake_cases()
 invalid_cases()
 (FOLDER / "cases.json").write_text(json.dumps(cases, indent=1) + "\n")

@@ -61,11 +61,11 @@ def picked(cells: list[str], columns: list[int]) -> str:
 class NumberReader:
     """Reads the numbers of one file, in any number of blocks. `finish` has the last word."""
 
-    def __init__(self, separator: str) -> None:
+    def __init__(self, separator: str, *, may_group: bool = False) -> None:
         self.separator = separator
         self.examples: dict[str, str] = {}  # by mark, where it was first seen
         self.decimal: set[str] = set()  # the marks that were shown to be decimal
-        self.hundreds = False  # whether whole numbers below a thousand occur
+        self.hundreds = may_group  # as where whole numbers below a thousand occur
         self.observed = 0
 
     def observe(self, number: int, row: str) -> None:

@@ -109,7 +109,10 @@ def test_surprises_are_the_conditional_residuals_of_the_factor_model():
     sample = np.append(random.normal(size=8), np.nan)
     precision = np.linalg.inv((loadings.T @ loadings + np.diag(own**2) + 1e7)[:8, :8])
     profile = Profile(means, own, loadings, own).on(np.isfinite(sample))
-    (surprises,), errors = profile.surprises((sample - means)[None, :8]), profile.surprise_errors
+    (surprises,), errors = (
+        profile.figures((sample - means)[None, :8]).surprises,
+        profile.surprise_errors,
+    )
     assert surprises[:8] == pytest.approx(
         precision @ (sample - means)[:8] / precision.diagonal(), abs=1e-5
     )
@@ -129,6 +132,8 @@ def test_too_few_features_need_the_platform_asserted(tmp_path):
     sigfmt.write(trained(), tmp_path / "a.h5")
     data = save(NEW[list(trained().features)][:3], tmp_path / "panel.tsv")
     assert codes(trained().score_files(data)) == ["unverified"] * 3
+    reason = trained().score_files(data)[0].reason
+    assert ("sigfmt calibrate" in reason, "platform=" in reason) == (True, False)
     table = table_of(run("score", tmp_path / "a.h5", data, "--platform", "ours").stdout)
     assert (list(table["call"]), set(table["asserted"])) == (
         ["ill", "well", "ill"],
@@ -141,9 +146,11 @@ def test_a_file_with_no_fingerprint_needs_the_platform_asserted(tmp_path):
         for name in [name for name in manifest["arrays"] if name.startswith("fingerprint")]:
             del manifest["arrays"][name]
         manifest["fingerprint"] = None
+        del manifest["self_test"]["cases"][1:]
 
     bare = scorer.load(forged(trained(), tmp_path / "a.h5", strip))
     assert codes(bare.score(NEW[:1])) == ["unverified"]
+    assert "`sigfmt calibrate`; only where it was made" in bare.score(NEW[:1])[0].reason
     assert codes(bare.score(NEW[:1], platform="ours")) == [None]
 
 
@@ -207,7 +214,7 @@ def test_the_contrast_is_the_generalised_least_squares_slope():
     loadings = random.normal(size=(2, 9))
     whiten = np.linalg.inv(np.linalg.cholesky(loadings.T @ loadings + np.diag(own**2)))
     slope = np.linalg.lstsq(whiten @ np.c_[means, np.ones(9)], whiten @ sample, rcond=None)[0][0]
-    _, (contrast,) = Profile(means, own, loadings, own).likeness((sample - means)[None])
+    (contrast,) = Profile(means, own, loadings, own).figures((sample - means)[None]).contrast
     assert contrast == pytest.approx(slope)
 
 

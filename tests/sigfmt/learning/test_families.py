@@ -223,20 +223,20 @@ def test_train_hands_its_options_to_the_solver(tmp_path):
 
 
 def test_groups_keep_a_patient_s_samples_from_vouching_for_each_other():
-    frame = FRAME.iloc[np.arange(90) // 3, 5:] + np.random.default_rng(0).normal(0, 0.05, (90, 115))
-    labels = pd.DataFrame(
-        {"y": np.arange(90) // 45, "patient": np.arange(90) // 3}, FRAME.index[:90]
-    )
+    # Six samples a patient, which differ too much to pass for replicates.
+    frame = FRAME.iloc[np.arange(90) // 6, 5:] + np.random.default_rng(0).normal(0, 0.4, (90, 115))
+    labels = pd.DataFrame({"y": np.arange(90) // 6 % 2, "patient": np.arange(90) // 6})
 
-    def auc(column, groups):
+    def train(column, groups):
         table = labels.rename(columns={"patient": column})
-        options = {"target": "y", "scale": "log2", "penalty": 0.02, "groups": groups}
-        signature = sigfmt.train(frame.set_axis(labels.index), table, **options)
-        return signature.manifest["performance"]["metrics"]["auc"]
+        options = {"target": "y", "scale": "log2", "groups": groups}
+        return sigfmt.train(frame.set_axis(labels.index), table, **options)
 
-    leaky, honest = auc("ward", None), auc("ward", "ward")
-    assert auc("Patient ID", None) == honest
-    assert leaky > 0.95 > 0.75 > honest
+    assert train("ward", None).manifest["performance"]["metrics"]["auc"] > 0.95
+    for honest in (("ward", "ward"), ("Patient ID", None)):
+        with pytest.raises(scorer.InputError, match="no signal"):
+            train(*honest)
+    labels = pd.DataFrame({"y": np.arange(90) // 45, "patient": np.arange(90) // 3})
     folds = make_folds(Target("binomial", labels["y"].to_numpy(float)), 5, groups=labels["patient"])
     assert np.bincount(folds, labels["y"]).tolist() == [9] * 5
 

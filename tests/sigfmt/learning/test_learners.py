@@ -43,6 +43,7 @@ def family(classes):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.usefixtures("exact_svm")
 def test_svm_equals_one_against_the_rest_on_standardised_features(classes):
     frame, y = task(classes)
     standard = ((frame - frame.mean()) / frame.std()).to_numpy()
@@ -57,6 +58,7 @@ def test_svm_equals_one_against_the_rest_on_standardised_features(classes):
 
 
 @pytest.mark.parametrize(("method", "setting"), [("pam", 1.0), ("svm", None)])
+@pytest.mark.usefixtures("exact_svm")
 def test_a_fold_s_model_has_not_seen_the_fold(method, setting):
     frame, y = task(3)
     target, masks = Target("multinomial", 1.0 * y, ("a", "b", "c")), fold_masks(np.arange(60) % 5)

@@ -117,6 +117,7 @@ def test_pam(task, threshold):
     assert probabilities == pytest.approx(table.filter(regex="^p_").to_numpy(), abs=1e-8)
 
 
+@pytest.mark.usefixtures("exact_svm")
 def test_svm():
     table = reference("svm_two_decisions")
     assert learnt(table, "svm").scores[0, :, 0] == pytest.approx(

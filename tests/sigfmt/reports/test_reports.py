@@ -12,7 +12,7 @@ import sigfmt
 from sigfmt.reports import samples
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Explainer
-from tests.helpers import EXAMPLE, forged, made_up, run, save, trained
+from tests.helpers import EXAMPLE, ROOT, forged, made_up, run, save, trained
 from tests.released.keep import cohort
 
 HOSTILE = "\"'></td></style><script>window.ran=1</script><img src=x onerror=window.ran=1>{{7*7}}"
@@ -206,11 +206,16 @@ def test_consistency_writes_its_page(tmp_path):
     assert "In each of 3 draws" in words((tmp_path / "a.html").read_text())
 
 
-def test_a_page_does_not_blur_a_cut_off():
+def test_a_page_does_not_blur_a_cut_off(tmp_path):
     score = trained().score(NEW)[0].score
     assert samples._rounded((0,), 0.003) == "0.003"
     signature = trained(cutoffs=(round(score, 2),))
     text = words(sigfmt.report(signature, NEW[:1]))
     assert f"Score {score:.2f} " not in text
-    assert "the calls do not" in text
-    assert "the calls do not" not in words(sigfmt.report(trained()))
+    assert "the calls do not" not in text
+    older = scorer.load(ROOT / "tests" / "released" / "format1" / "zero_sum.sig.h5")
+
+    def recut(manifest):
+        manifest["decision"]["cutoffs"] = [1e-6]
+
+    assert "the calls do not" in words(sigfmt.report(forged(older, tmp_path / "a.h5", recut)))

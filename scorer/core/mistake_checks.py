@@ -1,0 +1,158 @@
+"""Checks for mistakes that leave a sample plausible: a wrong scale, a 0 for a gap, too few counts.
+
+Most withhold only a result that the mistake could have changed, so that sound samples keep theirs.
+"""
+
+import math
+
+import numpy as np
+
+from scorer.core.arrays import Floats, rows_with
+from scorer.core.errors import Message, Reason, some
+from scorer.core.profile_checks import GAP_SPREADS, NEW_SITE
+from scorer.core.scale_mistakes import Likeness, Mistake
+from scorer.core.steps import apply_steps
+from scorer.core.trace import Failures, Trace
+
+# These are the spec's. All but the first two were chosen on public cohorts, and on other splits
+# than those that the benchmark of mistakes reports.
+LIMIT_DEVIATIONS = 3.5  # as far out as a writer puts a fingerprint's limits
+MISFIT_ERROR = 0.755  # of one normal value's size, relative to its mean
+LIKELIER = math.log(2)  # the log odds from which a wrong scale counts, if it changes the result
+CERTAIN = 15.0  # and from which it counts anyway
+CLEAR = math.log(20)  # and from which another check's reason names it
+MIN_OVER_BACKGROUND = 3.0  # blank lanes lie at 1 to 2
+MIN_MEAN_COUNT = 10
+SOUND_NOISE = 0.15  # log2 units, as of 90 counts; an assay's other errors are that large anyway
+COUNT_DEVIATIONS = 5  # low counts also hold background, so Poisson's error is too small
+_UNNAMED = ("unverified", "foreign_profile", "wild_feature")
+
+
+def blank_lane(trace: Trace) -> Failures:
+    for row, lane in enumerate(trace.samples.lanes):
+        if lane.over_background is not None and lane.over_background < MIN_OVER_BACKGROUND:
+            detail = (
+                f"the counts are {lane.over_background:.2g} times those of the negative controls, "
+                f"and the limit is {MIN_OVER_BACKGROUND:g}; run the sample again"
+            )
+            yield row, Reason("blank_lane", detail)
+
+
+def low_counts(trace: Trace) -> Failures:
+    """Stands in for the limits of a signature that has seen no data."""
+    pipeline, limits = trace.pipeline, trace.limits
+    if not trace.input.scale.counts or limits.min_depth is not None or limits.min_variety:
+        return
+    noisy = apply_steps(pipeline.steps, trace.inputs + np.sqrt(trace.inputs + 1))
+    errors = (noisy - trace.outputs).take(pipeline.model.positions, axis=1)
+    for row in _open(trace, range(len(errors))):
+        if (mean := trace.inputs[row, trace.required].mean()) < MIN_MEAN_COUNT:
+            detail = f"the mean count is {mean:.2g}, and the limit is {MIN_MEAN_COUNT}"
+        else:
+            effects = pipeline.model.effects_at(trace.outputs[row])
+            swings, scores = effects * errors[row], trace.scores[row]
+            if np.linalg.norm(swings) <= SOUND_NOISE * np.linalg.norm(effects):
+                continue
+            if pipeline.decision.holds(scores, COUNT_DEVIATIONS * swings, order=2):
+                continue
+            detail = "the counts are so low that counting noise could change the call"
+        yield row, Reason("low_counts", f"{detail}; repeat the assay with more material")
+
+
+def wrong_scale(trace: Trace) -> Failures:
+    if (profile := trace.profile) is None or not (known := trace.pipeline.mistakes):
+        return
+    # Every mistake moves a score, so where there are no calls it takes more evidence.
+    least = LIKELIER if trace.pipeline.decision.calls else CLEAR
+    for row, fit in enumerate(Likeness.each(profile)):
+        odds = {one: fit.log_odds(one.factor) for one in known}
+        if not (likely := [one for one in known if odds[one] > least]):
+            continue
+        best = max(likely, key=odds.__getitem__)
+        looks = f"it looks like {best.name}"
+        if (reason := trace.reasons.get(row)) is None:
+            if odds[best] > CERTAIN or _differs(trace, row, _undone(trace, row, likely)):
+                remedy = "check the scale and any centring, and declare or convert it"
+                yield row, Reason("wrong_scale", f"{looks}, which changes the result; {remedy}")
+        elif reason.code in _UNNAMED and odds[best] > CLEAR and fit.is_explained_by(best):
+            trace.reasons[row] = reason._replace(
+                detail=Message("{looks}: {cause}", looks=looks, cause=reason.detail)
+            )
+
+
+def foreign_panel(trace: Trace) -> Failures:
+    """`foreign_profile` for a few features, whose figures scatter more."""
+    fingerprint, profile = trace.pipeline.fingerprint, trace.profile
+    if fingerprint is None or profile is None:
+        return
+    for row, count in enumerate(profile.counts):
+        if not 2 <= count < fingerprint.min_features:
+            continue
+        lost = max(1 / count - 1 / len(fingerprint.positions), 0)
+        least, most = np.log(np.maximum(fingerprint.misfit, 1e-9))
+        highest = np.exp(_widened(least, most, MISFIT_ERROR**2 * lost)[1])
+        scatter = max(1 / profile.signal[row] - 1 / fingerprint.signal, 0)
+        for name, figure, (low, high) in (
+            ("misfit", profile.misfit[row], (0, highest)),
+            ("contrast", profile.contrast[row], _widened(*fingerprint.contrast, scatter)),
+        ):
+            if not low <= figure <= high:
+                detail = (
+                    f"the {name} of {count} features is {figure:.3g}, outside {low:.3g} to "
+                    f"{high:.3g}; check the scale, the IDs and the assay. {NEW_SITE}"
+                )
+                yield row, Reason("foreign_profile", detail)
+
+
+def zero_value(trace: Trace) -> Failures:
+    pipeline, fingerprint, profile = trace.pipeline, trace.pipeline.fingerprint, trace.profile
+    if fingerprint is None or profile is None:
+        return
+    for row in _open(trace, rows_with(zero := trace.inputs == 0)):
+        measured = pipeline.outputs_of(np.flatnonzero(~zero[row]))[fingerprint.positions]
+        surprises = profile.surprises[row]
+        gaps = np.flatnonzero(pipeline.never_zero & ~measured & np.isfinite(surprises))
+        if not len(gaps):
+            continue
+        sample, positions = trace.scored(row), fingerprint.positions[gaps]
+        filled = sample.scores + sample.swings(positions, -surprises[None, gaps])
+        swings = sample.swings(positions, np.diag(GAP_SPREADS * fingerprint.spreads[gaps])).T
+        if _differs(trace, row, filled) or not pipeline.decision.holds(filled[0], swings):
+            detail = (
+                f"{some([pipeline.features[at] for at in positions])}: exactly 0, which this "
+                "platform does not give, and the result depends on it; write a missing value as NA"
+            )
+            yield row, Reason("zero_value", detail)
+
+
+def _open(trace: Trace, rows: range | list[int]) -> list[int]:
+    return [row for row in rows if row not in trace.reasons]
+
+
+def _widened(low: float, high: float, variance: float) -> tuple[float, float]:
+    reach = math.hypot((high - low) / 2, LIMIT_DEVIATIONS * math.sqrt(variance))
+    return (low + high) / 2 - reach, (low + high) / 2 + reach
+
+
+def _undone(trace: Trace, row: int, likely: list[Mistake]) -> Floats:
+    """Mistakes x scores: what the sample would score without each."""
+    pipeline, factors = trace.pipeline, np.array([[one.factor] for one in likely])
+    outputs = apply_steps(pipeline.steps, factors * trace.inputs[row])
+    if (fingerprint := pipeline.fingerprint) is not None:
+        # Reversed values have lost their level, which matters unless the weights sum to zero.
+        below = np.nanmedian(fingerprint.means - outputs[:, fingerprint.positions], axis=1)
+        outputs = outputs + (factors < 0) * below[:, None]
+    own = pipeline.model.scores(trace.outputs[row, None])
+    undone: Floats = trace.scores[row] + pipeline.model.scores(outputs) - own
+    return undone
+
+
+def _differs(trace: Trace, row: int, others: Floats) -> bool:
+    """By the call. Where there are no calls, by more than the cohort's standard deviation."""
+    decision, fingerprint = trace.pipeline.decision, trace.pipeline.fingerprint
+    if decision.calls or fingerprint is None:
+        return any(call != trace.calls[row] for call in decision.decide(others))
+    return bool((np.abs(others - trace.scores[row]) > fingerprint.score_spreads).any())
+
+
+MISTAKE_CHECKS = (blank_lane, low_counts, wrong_scale, foreign_panel, zero_value)

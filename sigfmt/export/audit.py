@@ -1,0 +1,87 @@
+"""Holds a signature against the samples that it was made from, before it can be written."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+
+from scorer.core import (
+    Fingerprint,
+    Floats,
+    InputError,
+    LinearModel,
+    Message,
+    Samples,
+    some,
+)
+from sigfmt.preprocessing.freezing import Frozen
+from sigfmt.stats.robust import evenly_spaced
+from sigfmt.stats.target import MIN_GROUP_SIZE
+
+log = logging.getLogger(__name__)
+
+# These limits are chosen. A shorter list of numbers resembles some patient by chance.
+MIN_PROFILE = 30
+MAX_LIKENESS = 0.8  # a correlation
+MARGIN_TOLERANCE = 2e-3  # twice that of scikit-learn's SVC
+# So many values go through the finished pipeline: a whole table, or a few scans.
+MAX_VALUES = 2_000_000
+MAX_WITHHELD = 0.1  # of the samples; the limits aim at a few per cent
+
+
+def require_private(values: Floats, model: LinearModel, fingerprint: Fingerprint) -> None:
+    """`values` is patients x all normalised features."""
+    for what, positions, stored in (
+        ("weights", model.positions, model.weights),
+        ("fingerprint", fingerprint.positions, fingerprint.loadings),
+    ):
+        if len(positions) >= MIN_PROFILE and (likeness := _likeness(values[:, positions], stored)):
+            detail = (
+                "the {what} would give one patient's profile away, with a correlation of {r:.2f}. "
+                "Add patients, leave out one with an extreme label, or make the panel smaller "
+                "with {alpha} or {max_features}"
+            )
+            raise InputError("discloses_patient", Message(detail, what=what, r=likeness))
+    on_margin = np.abs(np.abs(model.scores(values)) - 1) < MARGIN_TOLERANCE
+    if model.classes and (count := on_margin.any(axis=1).sum()) >= max(3, len(values) / 20):
+        log.warning(
+            "%d of these samples score exactly 1 or -1, as an SVM's own training samples do. "
+            "Anyone with the file and such a sample can prove that it was used, and its class.",
+            count,
+        )
+
+
+def _likeness(values: Floats, stored: Floats) -> float:
+    """The highest correlation of a stored row with one patient, unless a group shares it."""
+    residuals = values - values.mean(axis=0)
+    patients, rows = (part - part.mean(axis=1, keepdims=True) for part in (residuals, stored))
+    lengths = np.outer(np.linalg.norm(rows, axis=1), np.linalg.norm(patients, axis=1))
+    ranked = np.sort(np.abs(rows @ patients.T) / np.maximum(lengths, 1e-300))
+    best, shared = ranked[:, -1], ranked[:, -MIN_GROUP_SIZE]
+    return float(best.max(where=(best > MAX_LIKENESS) & (shared < best / 2), initial=0))
+
+
+def report_withheld(frozen: Frozen) -> None:
+    """An author must hear it here, and not from the first lab, if the file refuses much."""
+    pipeline = frozen.pipeline
+    tried = evenly_spaced(np.arange(len(frozen.inputs)), MAX_VALUES // len(pipeline.input) + 1)
+    inputs = frozen.inputs.subset(tried.tolist())
+    values = inputs.values()
+    if frozen.imputed is not None:
+        values[frozen.imputed[tried]] = np.nan
+    samples = Samples(inputs.names, pipeline.input.features, values)
+    trace = pipeline.run(samples, values, platform_asserted=True)
+    refused = {row: reason for row, reason in sorted(trace.reasons.items()) if reason.withholds}
+    if not refused:
+        return
+    counts = Counter(reason.code for reason in refused.values()).most_common()
+    many = len(refused) > MAX_WITHHELD * len(tried)
+    log.log(
+        logging.WARNING if many else logging.INFO,
+        "The signature gives %d of %d of its own samples no call (%s): %s.%s",
+        len(refused),
+        len(tried),
+        ", ".join(f"{count} {code}" for code, count in counts),
+        some([inputs.names[row] for row in refused]),
+        f" New samples will fare no better. The first has {next(iter(refused.values()))}." * many,
+    )
