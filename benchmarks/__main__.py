@@ -17,6 +17,9 @@ SECTIONS = [
     "arrays",
     "consistency",
     "transfer",
+    "mistakes",
+    "authoring",
+    "membership",
     "no_signal",
     "damage",
 ]

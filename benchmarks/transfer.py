@@ -18,17 +18,10 @@ import pandas as pd
 import scorer
 import sigfmt
 from benchmarks import harness
+from benchmarks.cohorts import sheet, split, table
 from benchmarks.harness import markdown
 
 SPLITS = 30
-
-
-def table(name):
-    return pd.read_csv(harness.shared(f"cohorts/{name}.tsv.gz"), sep="\t", index_col=0).T
-
-
-def sheet(folder):
-    return pd.read_csv(harness.shared(f"cohorts/{folder}/samples.tsv"), sep="\t", index_col=0)
 
 
 def paired_tasks():
@@ -40,11 +33,6 @@ def paired_tasks():
     ]:
         tables = [table(f"{folder}/{name}").rename(columns=str.strip) for name in (first, second)]
         yield f"{folder.split('_')[1]} {task}", tables, scales, sheet(folder)[task].dropna()
-
-
-def split(labels, seed, share=0.6):
-    train = labels.groupby(labels).sample(frac=share, random_state=seed).index
-    return train, labels.index.difference(train)
 
 
 def in_log2(frame, scale, like):
