@@ -12,7 +12,11 @@ from scorer.runtime.files import open_descriptor, require_folder, require_no_inp
 HEAD_BYTES = 2**20  # as much of a file as its kind is judged by
 
 # How the programs' own outputs begin.
-RESULTS = r'sample[\t, ]+status[\t, ]+call[\t, ]+score|\[\n\{"sample": "[^\n]*"scorer_version"'
+RESULTS = (
+    r"sample[\t, ]+status[\t, ]+call[\t, ]+(?:score|prob_)[^\n]*[\t, ]reason"
+    r"(?:[\t, ]+(?:signature|asserted|(?:low|high)_score[^\t,\n]*))*\n|"
+    r'\[\n\{"sample": "[^\n]*"scorer_version"'
+)
 MATCH_LOG = r"file\tfeature\tfound\tmatch\tneeded\n"
 PAGE = r'<!DOCTYPE html>\n(?s:.*)<p class="quiet">Made by sigfmt '
 
@@ -24,9 +28,10 @@ def protect(
     given, places = list(filter(None, inputs)), set()
     for output, own_kind in outputs:
         path = output or Path("/dev/stdout")
-        if path.resolve() in places and path.resolve() != Path(os.devnull):
+        place = Path(os.path.realpath(path))
+        if place in places and place != Path(os.devnull):
             raise UsageError("would_overwrite", "two outputs go here; choose two names", str(path))
-        places.add(path.resolve())
+        places.add(place)
         if output is None:
             continue
         require_folder(output)

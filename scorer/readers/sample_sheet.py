@@ -127,8 +127,13 @@ def without_unit(heading: str) -> str:
     return _UNIT.sub("", heading)
 
 
+def _unit(heading: str) -> str | None:
+    found = _UNIT.search(heading)
+    return found and loose(found[1]).replace("\N{GREEK SMALL LETTER MU}", "u").replace(" ", "")
+
+
 def find_column(header: Sequence[str], name: str) -> int:
-    """Either side may leave a unit out, but two units must be the same."""
+    """A heading may leave the name's unit out, but not state another, or one that it lacks."""
     (found,) = match([name], header)
     if not found:
         (found,) = match([without_unit(name)], list(map(without_unit, header)))
@@ -137,8 +142,11 @@ def find_column(header: Sequence[str], name: str) -> int:
         raise InputError(
             "unknown_column", f"there is {how_many} column {name!r}; choose from {some(header, 12)}"
         )
-    units = {loose(unit[1]) for unit in map(_UNIT.search, (name, header[found[0]])) if unit}
-    if len(units) > 1:
+    needed, stated = map(_unit, (name, header[found[0]]))
+    if stated not in (None, needed):
         cause = f"the column is {header[found[0]]!r}, and {name!r} is needed"
-        raise InputError("wrong_unit", f"{cause}; convert the values, and change the heading")
+        raise InputError(
+            "wrong_unit",
+            f"{cause}; check that the values are in the signature's unit, and head them so",
+        )
     return found[0]

@@ -11,7 +11,7 @@ from scorer.core.errors import OutputError, UsageError
 
 def require_folder(path: Path) -> None:
     """Refuse before long work what `saving` would refuse after it."""
-    if not path.resolve().parent.is_dir():
+    if not Path(os.path.realpath(path)).parent.is_dir():
         raise OutputError("not_written", "its folder does not exist; create it", str(path))
 
 
@@ -47,7 +47,7 @@ def saving(path: Path) -> Iterator[BinaryIO]:
             ):
                 yield stream
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         temporary = target.with_name(f".{os.urandom(8).hex()}.part")
         try:
             with temporary.open("xb") as stream:

@@ -14,6 +14,7 @@ REACH = 6
 # Amounts, such as concentrations, end at a third of the least and thrice the most in training.
 # Units differ by more.
 FOLD = 3
+UNIT_GAP = 30  # times, between one training value and the next
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def encode(columns: Mapping[str, Sequence[str]], samples: int) -> CovariateDesig
 def _encoded(name: str, texts: Sequence[str]) -> tuple[Covariate, Floats]:
     if all(map(is_finite_number, texts)) and len(set(map(float, texts))) > 2:
         numbers = np.array(texts, float)
-        _require_no_codes(numbers)
+        _require_no_strays(numbers)
         # Rounded, to give no patient away. Years differ only from their fourth digit on.
         mean, spread = float(numbers.mean()), float(f"{numbers.std():.3g}")
         digits = 3 + math.floor(math.log10(max(abs(mean) / spread / 10, 1)))
@@ -76,17 +77,20 @@ def limits_of(numbers: Floats) -> tuple[float, float]:
     step = 10.0 ** math.floor(math.log10(spread or 1))
     lowest, highest = math.floor(lowest / step) * step, math.ceil(highest / step) * step
     if least >= 0:
+        least *= least > FOLD or (numbers % 1).any()  # a small count may be 0 too
         step = 10.0 ** math.floor(math.log10(least / FOLD or 1))
         lowest = max(lowest, math.floor(least / FOLD / step) * step)
     return float(f"{lowest:.15g}"), float(f"{highest:.15g}")
 
 
-def _require_no_codes(numbers: Floats) -> None:
-    """A code that was taken for a number would bend the effect, and widen the limits."""
-    coded = np.isin(numbers, [*MISSING_CODES, -9, -1, 99, 999, 9999])
-    lowest, highest = (
-        limits_of(numbers[~coded]) if len(set(numbers[~coded])) > 2 else (-np.inf, np.inf)
-    )
-    for code in set(numbers[coded].tolist()):
-        if not lowest <= code <= highest:
+def _require_no_strays(numbers: Floats) -> None:
+    """A code or another unit among the values would bend the effect, and widen the limits."""
+    coded = np.isin(numbers, [*MISSING_CODES, -9, 99, 999, 9999])
+    if len(set(numbers[~coded].tolist())) > 1:
+        lowest, highest = limits_of(numbers[~coded])
+        for code in numbers[coded & ((numbers < lowest) | (numbers > highest))]:
             raise InputError("bad_covariate", f"{code:g} looks like a code; write NA for missing")
+    ordered = np.unique(numbers[numbers > 0])
+    for at in np.flatnonzero(ordered[1:] > UNIT_GAP * ordered[:-1]) if numbers.min() > 0 else ():
+        detail = f"no value lies between {ordered[at]:g} and {ordered[at + 1]:g}; use one unit"
+        raise InputError("bad_covariate", detail)

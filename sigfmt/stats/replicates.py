@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scorer.core import Floats, Indices
+from sigfmt.stats.correlation import unit_rows
 from sigfmt.stats.target import MIN_GROUP_SIZE
 
 # Replicates are far nearer to each other than to anyone else. These limits were chosen on the
@@ -14,6 +15,10 @@ MIN_FEATURES = 5
 GAP = 0.5  # the largest ratio of the distance within a set to that of the next sample
 COPY_GAP = 0.02  # for a set so large that it could be a class
 MAX_COPIES = 20
+# Where so many samples are noisy repeats, there will be noisier ones, which then count too.
+REPEATED, LOOSE_GAP = 0.15, 0.9
+MIN_LARGE_SETS = 8
+MAX_RERUN = 400  # samples; in a larger cohort, the search for a second run would take long
 FULL_COHORT = 20  # among fewer samples, two of a kind stand out by chance, so the gap is narrower
 CHANCE = 1e-3  # of a gap among few features, where neighbours are often close by luck
 BLOCK = 500
@@ -24,19 +29,35 @@ def replicate_sets(values: Floats) -> Indices:
     count = len(values)
     if values.shape[1] < MIN_FEATURES or count < 3:
         return np.arange(count)
-    neighbours, distances = _nearest(_standardised(values), min(MAX_COPIES, count - 1))
     # In d dimensions a ratio below t has the chance t ** (d / 2). Features count half, as they
     # correlate.
     gap = min(GAP, GAP * count / FULL_COHORT, CHANCE ** (4 / (values.shape[1] - 2)))
-    sizes = np.arange(2, distances.shape[1] + 1)
-    small = sizes <= min(MIN_GROUP_SIZE - 1, count / MIN_GROUP_SIZE)
-    apart = distances[:, :-1] < np.where(small, gap, COPY_GAP) * distances[:, 1:]
+    views = [rows := _standardised(values)]
+    if FULL_COHORT <= count <= MAX_RERUN and values.shape[1] >= FULL_COHORT:
+        # A second run of the cohort differs from the first by one large pattern, which hides it.
+        first = np.linalg.eigh(rows @ rows.T)[1][:, -1:]
+        views.append(unit_rows(rows - first @ (first.T @ rows)))
+    pairs = {pair for view in views for pair in _pairs(view, gap)}
+    noisy = pairs and pairs.difference(_pairs(rows, gap / 4))
+    if gap == GAP and len({sample for sample, _ in noisy}) >= max(REPEATED * count, 6):
+        pairs.update(_pairs(views[-1], gap, LOOSE_GAP))
+    return _linked(count, pairs)
+
+
+def _pairs(rows: Floats, gap: float, for_two: float = 0) -> list[tuple[int, int]]:
+    neighbours, distances = _nearest(rows, min(MAX_COPIES, len(rows) - 1))
+    sizes, ratios = np.arange(2, distances.shape[1] + 1), distances[:, :-1] / distances[:, 1:]
+    possible = sizes <= len(rows) / MIN_GROUP_SIZE
+    # A few large, tight sets may be classes. Many are patients.
+    many = (ratios < gap).sum(axis=0) >= MIN_LARGE_SETS * sizes
+    apart = ratios < np.where(possible & ((sizes < MIN_GROUP_SIZE) | many), gap, COPY_GAP)
+    apart[:, 0] |= ratios[:, 0] < for_two
     near = {
         (sample, other)
         for sample, last in np.argwhere(apart).tolist()
         for other in neighbours[sample, : last + 1].tolist()
     }
-    return _linked(count, (pair for pair in near if pair[::-1] in near))
+    return [pair for pair in near if pair[::-1] in near]
 
 
 def merged(first: Indices, names: Sequence[object] | None) -> Indices:

@@ -109,3 +109,10 @@ def test_compare_replaces_only_its_own_tables(tmp_path):
     run(*arguments, code=2)
     run(*arguments, "--force")
     run(*arguments)
+
+
+def test_results_with_a_user_s_column_and_a_larger_table_are_not_replaced(signature_file, tmp_path):
+    for command, added in (("score", "\tnote"), ("normalize", "0\tmore")):
+        lines = run(command, signature_file, OUTSIDE).stdout.splitlines()
+        (file := tmp_path / command).write_text("".join(f"{line}{added}\n" for line in lines))
+        run(command, signature_file, OUTSIDE, "-o", file, code=2)
