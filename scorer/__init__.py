@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from scorer.session import Batch
     from scorer.signature import Signature, load
     from scorer.validation import Verdict, validate
+    from scorer.verification import Verification
 else:
     __getattr__ = on_demand(__name__, "validation", "signature", "results")
 
@@ -25,5 +26,5 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 __all__ = [
     "Batch", "InputError", "OutputError", "Result", "Results", "Samples", "SigError", "Signature",
-    "SignatureError", "UsageError", "Verdict", "__version__", "load", "validate",
+    "SignatureError", "UsageError", "Verdict", "Verification", "__version__", "load", "validate",
 ]  # fmt: skip

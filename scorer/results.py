@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
@@ -22,7 +22,8 @@ class Result:
     """One sample's result.
 
     `status` is "ok", "no_call" or "error". Only a result that is "ok" has a `call` and, by class
-    or time, `probabilities`. Any other has a `reason`, and `scores` if there are any.
+    or time, `probabilities`. Any other has a `reason`, and `scores` if there are any. Where the
+    signature knows its error, each score has a 95% interval in `intervals`.
     """
 
     sample: str
@@ -35,6 +36,7 @@ class Result:
     # What went in. Results are equal whichever file they came from.
     input_digest: str | None = field(default=None, compare=False)
     covariates: Mapping[str, str] | None = field(default=None, compare=False)
+    intervals: tuple[tuple[float, float], ...] = ()
 
     @property
     def score(self) -> float | None:
@@ -69,6 +71,7 @@ class Results(Sequence[Result]):
     score_names: tuple[str, ...]
     probability_columns: Mapping[str, str]  # by class or time
     asserted: Mapping[str, str]  # what the user said, and the scorer could not check
+    with_intervals: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -119,7 +122,12 @@ class Results(Sequence[Result]):
         """Those of the results table."""
         figures = [*self.score_names, *self.probability_columns.values()]
         columns = ["sample", "status", "call", *figures, "reason", "signature"]
-        return [*columns, "asserted"] if self.asserted else columns
+        return [*columns, *["asserted"] * bool(self.asserted), *self._interval_columns]
+
+    @property
+    def _interval_columns(self) -> list[str]:
+        names = self.score_names if self.with_intervals else ()
+        return [f"{end}_{name}" for name in names for end in ("low", "high")]
 
     def spelt(self, spell: Spelling) -> Self:
         """With the options that the reasons name spelt as the user types them."""
@@ -137,6 +145,7 @@ class Results(Sequence[Result]):
         >>> first = next(signature.score(table).records())
         """
         asserted = "; ".join(f"{what}={value}" for what, value in self.asserted.items())
+        ends = self._interval_columns
         for row in self.rows:
             yield {
                 "sample": row.sample,
@@ -150,6 +159,7 @@ class Results(Sequence[Result]):
                 "reason": row.reason,
                 "signature": row.signature,
                 **({"asserted": asserted} if asserted else {}),
+                **dict(zip_longest(ends, chain.from_iterable(row.intervals))),
                 **({"covariates": row.covariates} if row.covariates else {}),
                 "input_digest": row.input_digest,
                 "scorer_version": __version__,
@@ -171,5 +181,7 @@ class Results(Sequence[Result]):
             from pandas import DataFrame
         except ImportError:
             raise UsageError("extra_missing", "this needs pandas; pip install pandas") from None
-        figures = dict.fromkeys([*self.score_names, *self.probability_columns.values()], float)
+        figures = dict.fromkeys(
+            [*self.score_names, *self.probability_columns.values(), *self._interval_columns], float
+        )
         return DataFrame(self.records(), columns=self.columns).astype(figures)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,7 +12,17 @@ import numpy as np
 
 from scorer.core.arrays import Floats
 from scorer.core.covariates import Covariate, CovariateValues
-from scorer.core.errors import ERROR, OK, InputError, Message, Reason, UsageError, blame, some
+from scorer.core.errors import (
+    ERROR,
+    OK,
+    InputError,
+    Message,
+    Reason,
+    UsageError,
+    blame,
+    refuse_unused,
+    some,
+)
 from scorer.core.identifiers import loose
 from scorer.core.input_checks import ERROR_CHECKS
 from scorer.core.inputs import FeatureMatch
@@ -28,6 +39,7 @@ from scorer.runtime.parallel import in_parallel
 
 if TYPE_CHECKING:
     from scorer.readers.covariates import CovariateSheet
+    from scorer.readers.maps import FeatureMap
 
 
 class Batch(NamedTuple):
@@ -77,6 +89,10 @@ def require_covariates(given: Any, needed: Sequence[Covariate]) -> None:
         raise UsageError("wrong_covariates", detail)
 
 
+def _is_sound(reason: Reason | None) -> bool:
+    return reason is None or not reason.withholds or reason.code == "borderline"
+
+
 class Session:
     def __init__(
         self,
@@ -86,6 +102,7 @@ class Session:
         column: str | None,
         platform: str | None = None,
         covariates: Any = None,
+        gene_map: Any = None,
     ) -> None:
         self.matcher, self.pipeline, self.digest = matcher, matcher.pipeline, digest
         self.scale, self.covariates, input_ = scale_named(scale), covariates, self.pipeline.input
@@ -97,8 +114,18 @@ class Session:
             )
             raise UsageError("column_mismatch", detail)
         self.request = Request.for_input(input_, self.scale, column or None)
+        self.map = None if gene_map is None else self._read_map(gene_map)
         stated = {"scale": scale, "platform": platform, "column": column or None}
         self.asserted = {what: value for what, value in stated.items() if value is not None}
+
+    def _read_map(self, given: Any) -> "FeatureMap":
+        from scorer.readers.maps import FeatureMap
+
+        if not self.request.features:
+            refuse_unused("on arrays, which have no feature IDs", gene_map=True)
+        found = FeatureMap(given, self.request.features)
+        self.request = replace(self.request, features=[*self.request.features, *found.sources])
+        return found
 
     def gather(self, batches: Iterable[Batch]) -> Results:
         first, *others = (batch.results for batch in batches)
@@ -107,7 +134,13 @@ class Session:
     def results(self, rows: Iterable[Result]) -> Results:
         model = self.pipeline.model
         columns = dict(model.probability_columns)
-        return Results(tuple(rows), model.score_names, columns, self.asserted)
+        return Results(
+            tuple(rows),
+            model.score_names,
+            columns,
+            self.asserted,
+            self.pipeline.uncertainty is not None,
+        )
 
     def score(self, samples: Samples) -> Iterator[Batch]:
         """Of samples in memory."""
@@ -157,6 +190,8 @@ class Session:
         if self.pipeline.input.column is None:
             self.request.require_chosen(samples)
         for block in blocks_of(samples, len(self.pipeline.input)):
+            if self.map and not block.chip:
+                block = self.map.apply(block, self.scale or self.pipeline.input.scale)
             yield block, self.matcher.line_up(block, self.scale)
 
     def _sheet(self, samples: Samples | None) -> "CovariateSheet":
@@ -182,17 +217,20 @@ class Session:
             reason, facts = trace.reasons.get(row), trace.covariates and trace.covariates[row]
             if reason and row in samples.faults:
                 reason = reason._replace(detail=f"{samples.file}: {reason.detail}")
-            status = reason.status if reason else OK
+            status, uncertainty = reason.status if reason else OK, self.pipeline.uncertainty
+            shown = tuple(scores) if status != ERROR and all(map(math.isfinite, scores)) else ()
             yield Result(
                 samples.names[row],
                 status,
                 self.digest,
                 trace.calls[row],
-                tuple(scores) if status != ERROR and all(map(math.isfinite, scores)) else (),
+                shown,
                 dict(zip(classes, probabilities, strict=True)) if status == OK else {},
                 reason,
                 samples.digest if samples.file else hashlib.sha256(inputs[row]).hexdigest(),
                 facts if isinstance(facts, dict) else None,
+                # What was measured of the error holds only for a sample that passed the checks.
+                uncertainty.intervals(shown) if uncertainty and _is_sound(reason) else (),
             )
 
     def _failure(self, path: Path, error: InputError, found: Sequence[str]) -> Batch:

@@ -20,11 +20,12 @@ from scorer.core.models import as_linear
 from scorer.core.samples import Samples
 from scorer.core.store import Json
 from scorer.readers.files import FilePath, as_paths, read_samples
-from scorer.readers.memory import Ids, as_samples
+from scorer.readers.memory import Ids, as_data, as_samples
 from scorer.results import Results
 from scorer.runtime.parallel import in_parallel
 from scorer.session import Batch, Matcher, Session, require_covariates, require_platform
 from scorer.summary import facts
+from scorer.verification import Survey, Verification
 
 # How many values of self-tests `load` runs. Each case takes as long as a real sample.
 SELF_TEST_VALUES = 500_000
@@ -135,6 +136,7 @@ class Signature:
         platform: str | None = None,
         covariates: Any = None,
         column: str | None = None,
+        gene_map: Any = None,
     ) -> Results:
         """Give each sample in memory a call, or the reason why there is none.
 
@@ -154,6 +156,8 @@ class Signature:
             Needed if the signature has any. Rows go by sample ID, or without IDs by position.
         column : str, optional
             Of an AnnData with several matrices: "X", "raw" or a layer.
+        gene_map : path, or mapping of the data's IDs to the signature's, optional
+            Amounts of one gene are summed, and logs averaged.
 
         Examples
         --------
@@ -161,7 +165,7 @@ class Signature:
         >>> results[0].status
         'ok'
         """
-        session = self._session(scale, platform, column, covariates)
+        session = self._session(scale, platform, column, covariates, gene_map)
         return session.gather(session.score(as_samples(values, features, samples, session.request)))
 
     def stream(
@@ -174,12 +178,13 @@ class Signature:
         platform: str | None = None,
         covariates: Any = None,
         column: str | None = None,
+        gene_map: Any = None,
     ) -> Iterator[Batch]:
         """As `score`, a batch at a time, so that the results need not fit in memory.
 
         Parameters
         ----------
-        values, features, samples, scale, platform, covariates, column
+        values, features, samples, scale, platform, covariates, column, gene_map
             As for `score`. `values`, of shape (samples, features), may be a `numpy.memmap`.
 
         Examples
@@ -187,7 +192,7 @@ class Signature:
         >>> sum(len(batch.results) for batch in signature.stream(table))
         32
         """
-        session = self._session(scale, platform, column, covariates)
+        session = self._session(scale, platform, column, covariates, gene_map)
         return session.score(as_samples(values, features, samples, session.request))
 
     def score_files(
@@ -198,6 +203,7 @@ class Signature:
         platform: str | None = None,
         covariates: Any = None,
         column: str | None = None,
+        gene_map: Any = None,
     ) -> Results:
         """Score raw files. A file that cannot be used gets one `error` row.
 
@@ -205,7 +211,7 @@ class Signature:
         ----------
         paths : path, or several
             Files or folders.
-        scale, platform, covariates
+        scale, platform, covariates, gene_map
             As for `score`. Covariates go by sample ID.
         column : str, optional
             Which of a file's kinds of value to read, if the signature does not say.
@@ -215,7 +221,7 @@ class Signature:
         >>> signature.score_files("examples/leukaemia/outside.tsv")
         <Results: 32 of 32 ok>
         """
-        session = self._session(scale, platform, column, covariates)
+        session = self._session(scale, platform, column, covariates, gene_map)
         return session.gather(session.score_files(as_paths(paths), digests=True))
 
     def stream_files(
@@ -227,12 +233,13 @@ class Signature:
         covariates: Any = None,
         column: str | None = None,
         digests: bool = True,
+        gene_map: Any = None,
     ) -> Iterator[Batch]:
         """As `score_files`, a batch at a time.
 
         Parameters
         ----------
-        paths, scale, platform, covariates, column
+        paths, scale, platform, covariates, column, gene_map
             As for `score_files`.
         digests : bool, default True
             Whether to hash each file, for the results' `input_digest`.
@@ -241,7 +248,7 @@ class Signature:
         --------
         >>> batch = next(signature.stream_files("examples/leukaemia/outside.tsv"))
         """
-        session = self._session(scale, platform, column, covariates)
+        session = self._session(scale, platform, column, covariates, gene_map)
         return session.score_files(as_paths(paths), digests=digests)
 
     def normalize(
@@ -252,12 +259,13 @@ class Signature:
         samples: Ids = None,
         scale: str | None = None,
         column: str | None = None,
+        gene_map: Any = None,
     ) -> Samples:
         """The model's features after the steps, with NaN where there is no value. No check runs.
 
         Parameters
         ----------
-        values, features, samples, scale, column
+        values, features, samples, scale, column, gene_map
             As for `score`: `values` has the shape (samples, features).
 
         Examples
@@ -265,7 +273,7 @@ class Signature:
         >>> signature.normalize(table).values.shape == (32, len(signature.features))
         True
         """
-        session = Session(self._matcher, self.digest, scale, column)
+        session = Session(self._matcher, self.digest, scale, column, gene_map=gene_map)
         given = as_samples(values, features, samples, session.request)
         return Samples(given.names, self.features, session.normalize(given))
 
@@ -275,19 +283,20 @@ class Signature:
         *,
         scale: str | None = None,
         column: str | None = None,
+        gene_map: Any = None,
     ) -> Samples:
         """As `normalize`, from raw files. A file that cannot be used raises `InputError`.
 
         Parameters
         ----------
-        paths, scale, column
+        paths, scale, column, gene_map
             As for `score_files`.
 
         Examples
         --------
         >>> normalised = signature.normalize_files("examples/leukaemia/outside.tsv")
         """
-        session = Session(self._matcher, self.digest, scale, column)
+        session = Session(self._matcher, self.digest, scale, column, gene_map=gene_map)
 
         def normalize_file(path: Path) -> tuple[Sequence[str], Floats]:
             with blame(path):
@@ -297,6 +306,47 @@ class Signature:
         parts = list(in_parallel(normalize_file, as_paths(paths), "Normalising"))
         names = [name for own, _ in parts for name in own]
         return Samples(names, self.features, np.vstack([values for _, values in parts]))
+
+    def verify(
+        self,
+        data: Any,
+        *,
+        features: Ids = None,
+        samples: Ids = None,
+        scale: str | None = None,
+        column: str | None = None,
+        gene_map: Any = None,
+    ) -> Verification:
+        """Whether ten or more samples look like the signature's own site, lot and scale.
+
+        Parameters
+        ----------
+        data : paths, DataFrame, AnnData, or matrix of shape (samples, features)
+            They need no labels, and may have any case mix.
+        features, samples, scale, column, gene_map
+            As for `score`.
+
+        Examples
+        --------
+        >>> signature.verify(table).passed
+        True
+        """
+        session = Session(self._matcher, self.digest, scale, column, gene_map=gene_map)
+        given = as_data(data, features, samples, session.request)
+        if isinstance(given, Samples):
+            return self.survey().of(session.score(given))
+        return self.survey().of(session.score_files(given, digests=False))
+
+    def survey(self) -> Survey:
+        """Gives `verify`'s verdict on batches that are being scored anyway.
+
+        >>> survey = signature.survey()
+        >>> results = [survey.note(batch).results for batch in signature.stream(table)]
+        >>> survey.verdict().passed
+        True
+        """
+        made_from = self._manifest["calibration"] or self._manifest["training"] or {}
+        return Survey(self.pipeline, made_from.get("samples"))
 
     def match_log(self, found: Sequence[str]) -> list[tuple[str, str, str, bool]]:
         """For each feature of a table input: its ID, what it matched, how, and if it is needed.
@@ -318,8 +368,13 @@ class Signature:
         ]
 
     def _session(
-        self, scale: str | None, platform: str | None, column: str | None, covariates: Any
+        self,
+        scale: str | None,
+        platform: str | None,
+        column: str | None,
+        covariates: Any,
+        gene_map: Any,
     ) -> Session:
         require_platform(platform, self._manifest["platform"]["name"])
         require_covariates(covariates, self.pipeline.model.covariates)
-        return Session(self._matcher, self.digest, scale, column, platform, covariates)
+        return Session(self._matcher, self.digest, scale, column, platform, covariates, gene_map)

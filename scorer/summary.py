@@ -5,6 +5,7 @@ from scorer.core.fingerprint import Fingerprint
 from scorer.core.models import LinearModel, as_linear
 from scorer.core.pipeline import Pipeline
 from scorer.core.store import Json
+from scorer.core.uncertainty import Uncertainty
 
 
 def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | None]:
@@ -33,7 +34,9 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Gaps": gaps and f"up to {gaps.max_missing} missing values are filled",
         "Fingerprint": _fingerprint(pipeline.fingerprint),
         "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
+        "Error": pipeline.uncertainty and _error(pipeline.uncertainty, pipeline.decision),
         "Performance": manifest["performance"] and _performance(manifest["performance"]),
+        "By study": manifest["performance"] and _by_study(manifest["performance"]["metrics"]),
     }
 
 
@@ -73,6 +76,21 @@ def _calibration(calibration: Json, model: LinearModel) -> str:
     )
 
 
+def _by_study(metrics: Json) -> str:
+    studies: dict[str, list[str]] = {}
+    for key, value in metrics.items():
+        name, _, study = key.partition(" in ")
+        studies.setdefault(study, []).append(f"{name} {value:.2f}")
+    return "; ".join(f"{study}: {', '.join(own)}" for study, own in studies.items() if study)
+
+
+def _error(uncertainty: Uncertainty, decision: Decision) -> str:
+    errors = ", ".join(f"{error:.2g}" for error in uncertainty.errors)
+    rule = f"; a call under {uncertainty.level:.0%} sure is withheld" * bool(decision.calls)
+    return f"{errors}, from {uncertainty.basis}{rule}"
+
+
 def _performance(performance: Json) -> str:
-    figures = ", ".join(f"{name} {value:.3g}" for name, value in performance["metrics"].items())
+    pooled = {name: value for name, value in performance["metrics"].items() if " in " not in name}
+    figures = ", ".join(f"{name} {value:.3g}" for name, value in pooled.items())
     return f"{figures} ({performance['method']})"

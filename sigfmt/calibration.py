@@ -18,7 +18,6 @@ from scorer.core import (
     explain_mismatch,
     first_places,
     refuse_unused,
-    some,
 )
 from scorer.core.steps import carried
 from scorer.readers import Data, FilePath
@@ -29,7 +28,7 @@ from sigfmt.data.options import DataOptions, given_data
 from sigfmt.data.quality import failed_assays
 from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
-from sigfmt.export.build import PlatformOptions, build_signature
+from sigfmt.export.build import ErrorOptions, PlatformOptions, build_signature
 from sigfmt.export.fingerprint import Ancestor
 from sigfmt.export.manifest import (
     About,
@@ -40,18 +39,21 @@ from sigfmt.export.manifest import (
     Platform,
     Training,
 )
+from sigfmt.preprocessing.prediction import completed
 from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.errors import ScoreError, require_confidence
 from sigfmt.stats.intervals import intervals
+from sigfmt.stats.mixture import CLASS_SCORES
 from sigfmt.stats.profiles import strays
 from sigfmt.stats.target import MIN_GROUP_SIZE
-from sigfmt.transfer import references
+from sigfmt.transfer import cohorts, references
 
 
-class CalibrateOptions(DataOptions, PlatformOptions, total=False):
+class CalibrateOptions(DataOptions, PlatformOptions, ErrorOptions, total=False):
     pass
 
 
-@takes(DataOptions, PlatformOptions)
+@takes(DataOptions, PlatformOptions, ErrorOptions)
 def calibrate(
     parent: Signature | FilePath,
     data: Any,
@@ -63,10 +65,11 @@ def calibrate(
     target: str | None = None,
     event: Any = None,
     id_column: str | None = None,
+    unlabelled: bool = False,
     assume_same_case_mix: bool = False,
     **options: Unpack[CalibrateOptions],
 ) -> Signature:
-    """Make a child of `parent` for another platform, by a bridge, by labels or by case mix.
+    """Make a child of `parent` for another platform, by a bridge, by labels or with neither.
 
     Parameters
     ----------
@@ -81,6 +84,8 @@ def calibrate(
         Their scale, if it is not the parent's.
     labels, target, event, id_column : optional
         The samples' classes, gold-standard scores or survival, as for `train`.
+    unlabelled : bool, default False
+        Takes the offset from 20 or more ordinary samples, whatever their case mix.
     assume_same_case_mix : bool, default False
         Says that the samples have the mix of the parent's cohort.
     **options
@@ -89,26 +94,34 @@ def calibrate(
     --------
     >>> child = sigfmt.calibrate(signature, table + 1, scale="log2", platform="B", bridge=table)
     """
-    if (bridge is not None) + (labels is not None) + assume_same_case_mix != 1:
-        detail = Message("give one of {bridge}, {labels} with {target}, or {assume_same_case_mix}")
+    if (bridge is not None) + (labels is not None) + unlabelled + assume_same_case_mix != 1:
+        detail = Message(
+            "give one of {bridge}, {labels} with {target}, {unlabelled} or {assume_same_case_mix}"
+        )
         raise UsageError("no_reference", detail)
     parent, given = as_signature(parent), given_data(data, options)
     columns: LabelOptions = {"target": target, "event": event, "id_column": id_column}
-    reference = _reference(parent, given, bridge, bridge_scale, labels, columns)
+    reference = _reference(
+        parent, given, bridge, bridge_scale, labels, columns, unlabelled=unlabelled
+    )
+    require_confidence(confidence := options.get("confidence"))
+    if not reference.measures_error:
+        refuse_unused("where no error is measured", confidence=confidence)
     pipeline, named = parent.pipeline, Platform(platform, options.get("id_namespace"))
 
     with one_blas_thread():
         dataset = load_dataset(given, options, reference.wanted, Purpose(), pipeline.features)
         normalised = normalise(dataset.without(failed_assays(dataset)))
-        places = _places(pipeline, normalised)
+        measured = _places(pipeline, normalised)
+        normalised, places, cost = completed(pipeline, normalised, measured)
         model = as_linear(pipeline.model).moved(places[pipeline.model.positions])
-        shared = places[places >= 0]
+        shared = measured[measured >= 0]
         normalised = normalised.without(
             _incomplete(normalised, model) | strays(normalised.values[:, shared])
         )
         ids, values = normalised.dataset.ids, normalised.values
         sums = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
-        fit = reference.fit(ids, sums, (np.flatnonzero(places >= 0), values[:, shared]))
+        fit = reference.fit(ids, sums, (np.flatnonzero(measured >= 0), values[:, shared]))
         model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
         # A swapped pair does less harm to a profile than coming from too few patients does.
         profiled, paired = None, reference.outputs(ids)
@@ -121,6 +134,7 @@ def calibrate(
         max_missing = options.get("max_missing")
         if max_missing is None and pipeline.imputation and dataset.imputed is not None:
             max_missing = pipeline.imputation.max_missing
+        error = _error(parent, reference, fit, cost)
         return build_signature(
             normalised,
             model,
@@ -130,6 +144,7 @@ def calibrate(
             preferred=np.sort(shared),
             ancestor=_ancestor(pipeline, places, paired),
             profiled=profiled,
+            uncertainty=error.at(confidence) if reference.measures_error else None,
         )
 
 
@@ -140,6 +155,8 @@ def _reference(
     scale: str | None,
     labels: Any,
     columns: LabelOptions,
+    *,
+    unlabelled: bool,
 ) -> references.Reference:
     if labels is None:
         refuse_unused(Message("without {labels}"), **columns)
@@ -148,7 +165,7 @@ def _reference(
             return references.Bridge(parent, given_data(bridge, {}), scale)
     refuse_unused(Message("without {bridge}"), bridge_scale=scale)
     if labels is None:
-        return references.CaseMix(parent)
+        return (cohorts.Unlabelled if unlabelled else cohorts.CaseMix)(parent)
     covariates = [one.name for one in parent.pipeline.model.covariates]
     return references.Labelled(
         parent, read_labels(labels, data, columns | {"covariates": covariates})
@@ -162,14 +179,18 @@ def _places(parent: Pipeline, normalised: Normalised) -> Indices:
         cause = explain_mismatch(parent.features, normalised.features)
         detail = Message("no feature ID matches: {cause} with {gene_map}", cause=cause)
         raise InputError("no_matching_features", detail)
-    if absent := [parent.features[at] for at in parent.model.positions if places[at] < 0]:
-        detail = Message(
-            "the new platform lacks {absent}, or has many gaps there; give their other names with "
-            "{gene_map}, or train again with that platform's features as {panel}",
-            absent=some(absent),
-        )
-        raise InputError("missing_feature", detail)
     return places
+
+
+def _error(
+    parent: Signature, reference: references.Reference, fit: references.Fit, cost: Floats
+) -> ScoreError:
+    """All that was measured. The scatter of paired scores holds the cost of predictions too."""
+    variances = fit.line.errors**2 + fit.scatter**2 + (not fit.paired) * cost**2
+    basis = f"the {'scores' if fit.paired else 'offset'} of {fit.samples} {reference.basis}"
+    if parent.manifest["parent"] and (inherited := parent.pipeline.uncertainty):
+        variances, basis = variances + np.square(inherited.errors), f"{basis}, and the parent's own"
+    return ScoreError(basis, np.sqrt(variances), fit.freedom or fit.samples - 1)
 
 
 def _incomplete(normalised: Normalised, model: LinearModel) -> dict[int, str]:
@@ -203,4 +224,5 @@ def _description(
         manifest["origin"] and Origin(**manifest["origin"]),
         Calibration(basis, fit.samples, offered - fit.samples, tuple(fit.line.errors.tolist())),
         parent.digest,
+        {key: value for key, value in manifest["metadata"].items() if key == CLASS_SCORES},
     )

@@ -58,6 +58,7 @@ def evaluate(
     scale: str | None = None,
     platform: str | None = None,
     column: str | None = None,
+    gene_map: Any = None,
     features: Iterable[object] | None = None,
     samples: Iterable[object] | None = None,
 ) -> Evaluation:
@@ -69,7 +70,7 @@ def evaluate(
     data : paths, DataFrame, AnnData, or array or sparse matrix of shape (samples, features)
     labels, target, event, id_column
         As for `train`. Any covariates are columns of `labels`.
-    scale, platform, column, features, samples : optional
+    scale, platform, column, gene_map, features, samples : optional
         As for `Signature.score`.
 
     Examples
@@ -90,7 +91,9 @@ def evaluate(
     stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
     sheet = known.sheet if model.covariates else None
     rows, files, profiles = list[Result](), list[str | None](), list[Floats]()
-    for batch in stream(given, scale=scale, platform=platform, column=column, covariates=sheet):
+    for batch in stream(
+        given, scale=scale, platform=platform, column=column, gene_map=gene_map, covariates=sheet
+    ):
         if batch.error:
             raise batch.error
         rows += batch.results.rows

@@ -83,7 +83,12 @@ def consistency(
     >>> result = sigfmt.consistency(X, y, features=genes, scale="log2", method="pam", draws=5)
     """
     refuse_unused("where no signature is written", aliases=options.get("aliases"))
-    columns: LabelOptions = {"target": target, "id_column": id_column, "family": family}
+    columns: LabelOptions = {
+        "target": target,
+        "id_column": id_column,
+        "family": family,
+        "study": "none",
+    }
     purpose, seed = Purpose(makes_signature=False, prefer_complete=True), checked_seed(seed)
     dataset, known = load_labelled(data, labels, options, columns, purpose)
     if not (truth := known.outcomes(dataset.ids, columns).target).classes:

@@ -36,6 +36,7 @@ from sigfmt.export.manifest import About, Description, Origin, Platform
 from sigfmt.learning.decision import make_decision, require_several_calls
 from sigfmt.preprocessing.protocols import normalise
 from sigfmt.stats.profiles import strays
+from sigfmt.stats.target import MIN_GROUP_SIZE
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +124,8 @@ def signature_of(weights: Weights, reference: Any, options: ImportOptions) -> Si
         if reference is not None:
             called = np.array(decision.decide(model.scores(normalised.values)))
             groups = [called == call for call in decision.calls]
-            normalised = normalised.without(strays(normalised.values, groups))
+            if len(called) >= 2 * MIN_GROUP_SIZE:  # fewer can spare none
+                normalised = normalised.without(strays(normalised.values, groups))
             if not model.covariates:
                 remedy = Message(
                     "Check that the weights are coefficients and not odds ratios, that the "

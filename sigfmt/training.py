@@ -16,13 +16,15 @@ from sigfmt.data.options import DataOptions
 from sigfmt.data.patients import by_patient
 from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
-from sigfmt.export.build import AuthorOptions, PlatformOptions, build_signature
+from sigfmt.export.build import AuthorOptions, ErrorOptions, PlatformOptions, build_signature
 from sigfmt.export.manifest import About, Description, Performance, Platform, Training
 from sigfmt.learning.eligibility import eligible_features
 from sigfmt.learning.fitting import Fit, Task, learn
 from sigfmt.learning.options import LearningOptions
 from sigfmt.learning.procedure import Residuals
 from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.errors import require_confidence
+from sigfmt.stats.mixture import CLASS_SCORES
 from sigfmt.stats.profiles import strays
 from sigfmt.transfer import pairs
 
@@ -43,18 +45,32 @@ class PairedOptions(TypedDict, total=False):
 
 
 class TrainOptions(
-    LabelOptions, DataOptions, LearningOptions, PairedOptions, AuthorOptions, total=False
+    LabelOptions,
+    DataOptions,
+    LearningOptions,
+    PairedOptions,
+    AuthorOptions,
+    ErrorOptions,
+    total=False,
 ):
     pass
 
 
-@takes(LabelOptions, DataOptions, LearningOptions, PairedOptions, AuthorOptions, PlatformOptions)
+@takes(
+    LabelOptions,
+    DataOptions,
+    LearningOptions,
+    PairedOptions,
+    AuthorOptions,
+    PlatformOptions,
+    ErrorOptions,
+)
 def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
     """Learn a signature from labelled samples.
 
     Parameters
     ----------
-    data : paths, DataFrame, AnnData, or array or sparse matrix of shape (samples, features)
+    data : paths, DataFrames, AnnData, or array or sparse matrix of shape (samples, features)
     labels : path, DataFrame, mapping by sample, or list of shape (samples,)
     **options
 
@@ -63,12 +79,15 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
     >>> signature = sigfmt.train(X, y, features=genes, scale="log2")
     """
     purpose = Purpose(prefer_complete=not options.get("max_missing"))
+    require_confidence(confidence := options.get("confidence"))
     with one_blas_thread():
         dataset, known = load_labelled(data, labels, options, options, purpose)
         outcomes, normalised = known.outcomes(dataset.ids, options), normalise(dataset)
-        if odd := strays(normalised.values, outcomes.target.indicators):
+        if odd := strays(normalised.values, outcomes.target.groups):
             normalised = normalised.without(odd)
             outcomes = known.outcomes(normalised.dataset.ids, options)
+        if outcomes.target.studies is None:
+            refuse_unused(Message("without {study}"), confidence=confidence)
         outcomes = by_patient(outcomes, normalised.values, normalised.dataset.raw.names)
         task = _task(normalised, outcomes, options)
         fit = learn(task, options, options.get("cutoffs"), options.get("calls"))
@@ -79,6 +98,7 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
             _description(normalised, task, fit, options),
             max_missing=options.get("max_missing"),
             preferred=task.eligible if len(task.eligible) < len(task.features) else None,
+            uncertainty=fit.trial.error and fit.trial.error.at(confidence),
         )
 
 
@@ -120,9 +140,11 @@ def _description(
     target, platform = task.outcomes.target, options.get("platform")
     if isinstance(input_ := normalised.dataset.input, ChipInput):
         platform = platform or input_.chip_type or None
-    validation = fit.validation
+    validation = fit.trial.validation
     if options.get("panel") is not None:
         validation += "; the choice of the listed features was not cross-validated"
+    # Covariates are part of the held-out scores, and a batch with no labels has none.
+    classes = None if fit.model.covariates else fit.trial.class_scores(target)
     training = Training(
         method=fit.method,
         family=target.family,
@@ -132,7 +154,7 @@ def _description(
         class_sizes=target.class_sizes,
         class_shares=target.class_fractions,
         settings=fit.settings,
-        curve=fit.curve,
+        curve=fit.trial.selection.curve,
         seed=fit.seed,
         software=f"sigfmt {__version__}",
     )
@@ -140,5 +162,6 @@ def _description(
         about._replace(name=about.name or name),
         Platform(platform, options.get("id_namespace")),
         training,
-        Performance(validation, fit.metrics),
+        Performance(validation, fit.trial.figures(target, fit.decision)),
+        metadata={CLASS_SCORES: classes.to_json()} if classes else {},
     )

@@ -18,3 +18,6 @@ covariates = click.option(
     "--covariates", type=PATH, help="A table of clinical values, with a row a sample."
 )
 column = click.option("--column", help="The values to read, if the signature does not say.")
+gene_map = click.option(
+    "--map", "gene_map", type=PATH, help="A table that takes the data's IDs to the signature's."
+)

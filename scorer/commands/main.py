@@ -5,7 +5,10 @@ import click
 from scorer.commands.program import Program
 from scorer.version import __version__
 
-COMMANDS = {name: f"{__package__}.{name}" for name in ("score", "validate", "inspect", "normalize")}
+COMMANDS = {
+    name: f"{__package__}.{name}"
+    for name in ("score", "verify", "validate", "inspect", "normalize")
+}
 
 
 @click.group(cls=Program, modules=COMMANDS)

@@ -19,6 +19,7 @@ from scorer.signature import load
 @program.table_format_option()
 @data_options.scale
 @data_options.column
+@data_options.gene_map
 def normalize(
     signature_file: Path,
     data: tuple[Path, ...],
@@ -27,6 +28,7 @@ def normalize(
     style: str | None,
     scale: str | None,
     column: str | None,
+    gene_map: Path | None,
 ) -> None:
     """Print the model's features after the steps, as features x samples.
 
@@ -34,8 +36,10 @@ def normalize(
     Example:
       sigscore normalize bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
-    guard.protect([(output, "")], data, force=force)
-    table = load(signature_file).normalize_files(data, scale=scale, column=column)
+    guard.protect([(output, "")], [*data, gene_map], force=force)
+    table = load(signature_file).normalize_files(
+        data, scale=scale, column=column, gene_map=gene_map
+    )
     guard.protect([(output, _own_kind(table))], data, force=force)
     features = zip(table.features, table.values.T, strict=True)
     rows = chain([["feature", *table.names]], ([name, *own.tolist()] for name, own in features))
@@ -50,7 +54,7 @@ def normalize(
 
 def _own_kind(table: Samples) -> str:
     """A table of raw data looks the same, so only one of these features and samples counts."""
-    cells = ("feature", *table.names[:100])
+    cells = ("feature", *table.names)
     header = r"[\t, ]+".join(f'["\']*{re.escape(cell)}"?' for cell in cells)
-    rows = (rf"[^\n]*\n[\"']*{re.escape(name)}\"?[\t, ]" for name in table.features[:3])
-    return header + "".join(rows)
+    rows = (rf"[^\n]*\n[\"']*{re.escape(name)}\"?[\t, ]" for name in table.features[:20])
+    return header + "(?=\n)" + "".join(rows)

@@ -26,6 +26,7 @@ from scorer.signature import Signature, load
 @data_options.platform
 @data_options.covariates
 @data_options.column
+@data_options.gene_map
 @click.option("--match-log", type=program.PATH, help="Write how each feature matched.")
 @click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")
 @program.digest_option
@@ -42,6 +43,7 @@ def score(
     platform: str | None,
     covariates: Path | None,
     column: str | None,
+    gene_map: Path | None,
 ) -> None:
     """Give each sample a call, or the reason why there is none.
 
@@ -50,7 +52,7 @@ def score(
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
     logs = [(match_log, guard.MATCH_LOG)] if match_log else []
-    guard.protect([(output, guard.RESULTS), *logs], [*data, covariates], force=force)
+    guard.protect([(output, guard.RESULTS), *logs], [*data, covariates, gene_map], force=force)
     style = style or out.style_for(output, "csv", "json")
     signature = load(signature_file, expect_digest=expect_digest)
     if not signature.pipeline.input.features:
@@ -62,8 +64,9 @@ def score(
         platform=platform,
         covariates=covariates,
         column=column,
+        gene_map=gene_map,
     )
-    tally = Tally()
+    tally = Tally(signature)
     with ExitStack() as files:
         if match_log:
             batches = _logging_matches(
@@ -93,7 +96,9 @@ def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
 def _write_table(stream: TextIO, results: Results) -> None:
     """To fit a screen, cut reasons to codes, and keep one figure a class and one digest."""
     first_shared = results.columns.index("signature")
-    shown, shared = results.columns[:first_shared], results.columns[first_shared:]
+    shown, later = results.columns[:first_shared], results.columns[first_shared:]
+    shared = [name for name in later if name in ("signature", "asserted")]
+    shown += [name for name in later if name in ("low_score", "high_score")]
     if any(name.startswith("prob_") for name in shown):
         shown = [name for name in shown if not name.startswith("score_")]
     records, examples = list(results.records()), dict[str, str]()

@@ -7,12 +7,14 @@ from scorer.commands.exits import Exit
 from scorer.core.errors import ERROR, NO_CALL, some
 from scorer.results import Result
 from scorer.session import Batch
+from scorer.signature import Signature
 
 ERRORS_SHOWN = 10
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, signature: Signature) -> None:
+        self.survey = signature.survey()
         self.names: Counter[str] = Counter()
         self.withheld: Counter[str | None] = Counter()
         self.errors: list[Result] = []  # the first few
@@ -20,7 +22,7 @@ class Tally:
 
     def count(self, batch: Batch) -> Batch:
         """Gives it back with its reasons in a command's words."""
-        batch = batch._replace(results=batch.results.spelt(program.flag))
+        batch = self.survey.note(batch)._replace(results=batch.results.spelt(program.flag))
         rows = batch.results.rows
         self.names.update(row.sample for row in rows)
         self.withheld.update(row.code for row in rows if row.status == NO_CALL)
@@ -38,6 +40,8 @@ class Tally:
         if withheld := self.withheld.total():
             reasons = ", ".join(f"{count} {code}" for code, count in self.withheld.items())
             program.say(f"No call for {withheld} of {self.names.total()} samples: {reasons}.")
+        if not isinstance(verdict := self.survey.verdict(), str) and not verdict.passed:
+            program.say(f"{verdict.finding} {verdict.advice}")
         if twins := [name for name, count in self.names.items() if count > 1]:
             program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")
         if self.errors:

@@ -18,6 +18,7 @@ from scorer.core.models import MODELS
 from scorer.core.pipeline import Pipeline
 from scorer.core.steps import STEPS
 from scorer.core.store import ArrayStore, Json, require
+from scorer.core.uncertainty import Uncertainty
 
 
 def describe(array: NDArray[Any]) -> Json:
@@ -56,12 +57,14 @@ def _check_arrays(entries: Json, arrays: Mapping[str, NDArray[Any]], findings: F
 
 
 def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline:
-    imputation = fingerprint = None
+    imputation = fingerprint = uncertainty = None
     scores, steps = len(manifest["model"]["offsets"]), []
     with findings.at("/manifest/checks"):
         limits = InputLimits.read(manifest["checks"])
     with findings.at("/manifest/decision"):
         decision = Decision.read(manifest["decision"], scores)
+    with findings.at("/manifest/uncertainty"):
+        uncertainty = manifest["uncertainty"] and Uncertainty.read(manifest["uncertainty"], scores)
     with findings.at("/manifest/features"):
         features = store.ids(manifest["features"])
         with findings.at("/manifest/model"):
@@ -87,5 +90,13 @@ def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline
         require(len(features) == size, f"each of the steps' {size} outputs has one ID")
     findings.settle()
     return Pipeline(
-        input_, imputation, tuple(steps), features, limits, fingerprint, model, decision
+        input_,
+        imputation,
+        tuple(steps),
+        features,
+        limits,
+        fingerprint,
+        model,
+        decision,
+        uncertainty,
     )

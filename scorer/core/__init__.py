@@ -41,26 +41,27 @@ if TYPE_CHECKING:
     from scorer.core.pipeline import Pipeline
     from scorer.core.progress import report_progress
     from scorer.core.samples import Chip, Samples
-    from scorer.core.scale_mistakes import Likeness, Mistake, mistakes
+    from scorer.core.scale_mistakes import Likeness, shared_mistake
     from scorer.core.scales import COUNTS, LINEAR, LOG2, SCALES, Scale, scale_named
     from scorer.core.scored import ScoredSample
     from scorer.core.store import Json
     from scorer.core.trace import InputTrace, Trace
+    from scorer.core.uncertainty import Uncertainty
 else:
     __getattr__ = on_demand(
         __name__, "errors", "progress", "arrays", "scales", "samples", "identifiers", "limits",
         "covariates", "models", "inputs", "fingerprint", "scale_mistakes", "scored", "trace",
-        "input_checks", "pipeline",
+        "input_checks", "uncertainty", "pipeline",
     )  # fmt: skip
 
 __all__ = [
     "COUNTS", "ERROR", "INPUT_CHECKS", "LINEAR", "LOG2", "MISSING_CODES", "NO_CALL", "OK", "SCALES",
     "Chip", "ChipInput", "Covariate", "Decision", "FeatureMatch", "Fingerprint", "Floats",
     "Imputation", "Indices", "Input", "InputError", "InputLimits", "InputTrace", "Json",
-    "LaneLimits", "Likeness", "LinearModel", "Mask", "Message", "Mistake", "Model", "OutputError",
-    "Pipeline", "Profile", "Reason", "Samples", "Scale", "ScoredSample", "SigError",
-    "SignatureError", "TableInput", "Trace", "UsageError", "as_linear", "as_number", "blame",
-    "depth", "explain_mismatch", "first_places", "joint_effect", "label_key", "loose", "match",
-    "match_features", "median", "mistakes", "on_demand", "refuse_unused", "report_progress",
-    "scale_named", "some", "sums_to_zero", "variety",
+    "LaneLimits", "Likeness", "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline",
+    "Profile", "Reason", "Samples", "Scale", "ScoredSample", "SigError", "SignatureError",
+    "TableInput", "Trace", "Uncertainty", "UsageError", "as_linear", "as_number", "blame", "depth",
+    "explain_mismatch", "first_places", "joint_effect", "label_key", "loose", "match",
+    "match_features", "median", "on_demand", "refuse_unused", "report_progress", "scale_named",
+    "shared_mistake", "some", "sums_to_zero", "variety",
 ]  # fmt: skip

@@ -64,6 +64,11 @@ class Profile:
             surprises=left[:, 0] / unexplained,
         )
 
+    def covariances(self, weights: Floats) -> Floats:
+        """From sums x features weights, how each feature varies with each weighted sum."""
+        shared: Floats = weights @ self.loadings.T @ self.loadings
+        return shared + weights * self.own_spreads**2
+
     @property
     def surprise_errors(self) -> Floats:
         """The standard errors of the surprises."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from scorer.core.arrays import Floats, rows_with
 from scorer.core.errors import Message, Reason, some
-from scorer.core.profile_checks import GAP_SPREADS, NEW_SITE
+from scorer.core.profile_checks import GAP_SPREADS, with_remedy
 from scorer.core.scale_mistakes import Likeness, Mistake
-from scorer.core.steps import apply_steps
+from scorer.core.steps import MedianRatio, apply_steps
 from scorer.core.trace import Failures, Trace
 
 # These are the spec's. All but the first two were chosen on public cohorts, and on other splits
@@ -36,6 +36,20 @@ def blank_lane(trace: Trace) -> Failures:
                 f"and the limit is {MIN_OVER_BACKGROUND:g}; run the sample again"
             )
             yield row, Reason("blank_lane", detail)
+
+
+def shallow(trace: Trace) -> Failures:
+    """`low_depth` by the reference genes, which show it better than a few weighted ones do."""
+    steps = trace.pipeline.steps
+    for at, step in enumerate(steps):
+        if isinstance(step, MedianRatio):
+            depths = step.depths(apply_steps(steps[:at], trace.inputs))
+            for row in rows_with(depths < step.min_depth):
+                detail = (
+                    f"the depth is {depths[row]:.2g} of the usual one, and the limit is "
+                    f"{step.min_depth:.2g}; check that these are raw counts, or repeat the assay"
+                )
+                yield row, Reason("low_depth", detail)
 
 
 def low_counts(trace: Trace) -> Failures:
@@ -99,9 +113,9 @@ def foreign_panel(trace: Trace) -> Failures:
             if not low <= figure <= high:
                 detail = (
                     f"the {name} of {count} features is {figure:.3g}, outside {low:.3g} to "
-                    f"{high:.3g}; check the scale, the IDs and the assay. {NEW_SITE}"
+                    f"{high:.3g}; check the scale, the IDs and the assay"
                 )
-                yield row, Reason("foreign_profile", detail)
+                yield row, Reason("foreign_profile", with_remedy(detail))
 
 
 def zero_value(trace: Trace) -> Failures:
@@ -155,4 +169,4 @@ def _differs(trace: Trace, row: int, others: Floats) -> bool:
     return bool((np.abs(others - trace.scores[row]) > fingerprint.score_spreads).any())
 
 
-MISTAKE_CHECKS = (blank_lane, low_counts, wrong_scale, foreign_panel, zero_value)
+MISTAKE_CHECKS = (blank_lane, shallow, low_counts, wrong_scale, foreign_panel, zero_value)

@@ -17,16 +17,17 @@ from scorer.core.inputs import FeatureMatch, Input
 from scorer.core.limits import InputLimits
 from scorer.core.mistake_checks import MISTAKE_CHECKS
 from scorer.core.models import Model
-from scorer.core.profile_checks import PROFILE_CHECKS
+from scorer.core.profile_checks import PROFILE_CHECKS, borderline
 from scorer.core.samples import Samples
 from scorer.core.scale_mistakes import Mistake, mistakes
 from scorer.core.scales import Scale
-from scorer.core.steps import Step, apply_steps, carried, dependencies
+from scorer.core.steps import Step, apply_steps, carried, required_inputs
 from scorer.core.trace import Failures, Trace
+from scorer.core.uncertainty import Uncertainty
 
 # In the order of the spec. A self-test is no real sample, so it is not searched for mistakes.
 SELF_TESTED = (*INPUT_CHECKS, unusable_covariate, no_score, *PROFILE_CHECKS)
-CHECKS = (*SELF_TESTED, *MISTAKE_CHECKS)
+CHECKS = (*SELF_TESTED, *MISTAKE_CHECKS, borderline)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Pipeline:
     fingerprint: Fingerprint | None
     model: Model
     decision: Decision
+    uncertainty: Uncertainty | None = None
 
     def run(
         self,
@@ -94,8 +96,8 @@ class Pipeline:
 
     @cached_property
     def required(self) -> Indices:
-        """The inputs that the scores depend on. The others only serve the checks."""
-        return dependencies(self.steps, len(self.input), self.model.positions)[0]
+        """The inputs that the scores cannot do without. The others serve the checks or a depth."""
+        return required_inputs(self.steps, len(self.input), self.model.positions)
 
     @cached_property
     def tolerances(self) -> Floats:

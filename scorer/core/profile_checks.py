@@ -9,7 +9,14 @@ from scorer.core.trace import Failures, Trace
 # How many of its standard deviations an imputed value may be off. The spec's choice: it covers
 # 99.7% of a normal distribution.
 GAP_SPREADS = 3
-NEW_SITE = "Another site, platform or panel needs its own signature, from `sigfmt calibrate`"
+NEW_SITE = Message(
+    "Another site, platform or panel needs its own signature, from `sigfmt calibrate` with "
+    "{unlabelled}, a bridge or labels"
+)
+
+
+def with_remedy(cause: str) -> Message:
+    return Message("{cause}. {site}", cause=cause, site=NEW_SITE)
 
 
 def unverified(trace: Trace) -> Failures:
@@ -29,9 +36,9 @@ def unverified(trace: Trace) -> Failures:
         elif profile.counts[row] < fingerprint.min_features:
             detail = (
                 f"{profile.counts[row]} features are present to check the platform by, and "
-                f"{fingerprint.min_features} are needed; give the whole table. {NEW_SITE}"
+                f"{fingerprint.min_features} are needed; give the whole table"
             )
-            yield row, Reason("unverified", detail)
+            yield row, Reason("unverified", with_remedy(detail))
 
 
 def foreign_profile(trace: Trace) -> Failures:
@@ -46,9 +53,9 @@ def foreign_profile(trace: Trace) -> Failures:
             if not low <= figure <= high and profile.counts[row] >= fingerprint.min_features:
                 detail = (
                     f"the {name} is {figure:.3g}, outside {low:.3g} to {high:.3g}, as for another "
-                    f"platform, a wrong scale or a failed assay; check those. {NEW_SITE}"
+                    "platform, a wrong scale or a failed assay; check those"
                 )
-                yield row, Reason("foreign_profile", detail)
+                yield row, Reason("foreign_profile", with_remedy(detail))
 
 
 def wild_feature(trace: Trace) -> Failures:
@@ -101,6 +108,19 @@ def uncertain_gaps(trace: Trace) -> Failures:
             "measure them"
         )
         yield row, Reason("uncertain_gaps", detail)
+
+
+def borderline(trace: Trace) -> Failures:
+    uncertainty, decision = trace.pipeline.uncertainty, trace.pipeline.decision
+    if uncertainty is None or not decision.calls:
+        return
+    for row, scores in enumerate(trace.scores):
+        if row not in trace.reasons and not uncertainty.is_sure(decision, scores):
+            detail = (
+                f"with an error of {max(uncertainty.errors):.2g} in the score, the call is under "
+                f"{uncertainty.level:.0%} sure to be the home platform's; use another test"
+            )
+            yield row, Reason("borderline", detail)
 
 
 PROFILE_CHECKS = (unverified, foreign_profile, wild_feature, uncertain_gaps)

@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from scorer.readers.binary import damaged
     from scorer.readers.blocks import BLOCK_VALUES, blocks_of
     from scorer.readers.files import FilePath, as_paths, read_samples
+    from scorer.readers.maps import read_pairs
     from scorer.readers.memory import Data, as_data, as_samples, names_features
     from scorer.readers.names import sample_name
     from scorer.readers.request import Request
-    from scorer.readers.sample_sheet import SampleSheet, find_column
+    from scorer.readers.sample_sheet import SampleSheet, without_unit
     from scorer.readers.sheet_sources import as_sheet, is_table
     from scorer.readers.streams import Stream, numbered_lines, open_bytes
     from scorer.readers.tables.delimited import open_lines, open_table, table_lines
@@ -19,12 +20,12 @@ if TYPE_CHECKING:
 else:
     __getattr__ = on_demand(
         __name__, "blocks", "files", "memory", "binary", "streams", "sample_sheet", "sheet_sources",
-        "tables.delimited", "tables.numbers",
+        "tables.delimited", "tables.numbers", "maps",
     )  # fmt: skip
 
 __all__ = [
     "BLOCK_VALUES", "Data", "FilePath", "Request", "SampleSheet", "Stream", "as_data", "as_paths",
-    "as_samples", "as_sheet", "blocks_of", "damaged", "find_column", "is_missing", "is_table",
-    "names_features", "numbered_lines", "open_bytes", "open_lines", "open_table", "read_samples",
-    "sample_name", "table_lines", "to_number", "with_point",
+    "as_samples", "as_sheet", "blocks_of", "damaged", "is_missing", "is_table", "names_features",
+    "numbered_lines", "open_bytes", "open_lines", "open_table", "read_pairs", "read_samples",
+    "sample_name", "table_lines", "to_number", "with_point", "without_unit",
 ]  # fmt: skip

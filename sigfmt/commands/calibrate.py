@@ -23,6 +23,8 @@ from sigfmt.export import writer
 @click.option("--bridge-scale", type=options.SCALE, help="The bridge's scale, if it is not SIG's.")
 @options.labels(required=False)
 @options.event
+@click.option("--unlabelled", is_flag=True, help="DATA is 20 or more ordinary samples, of any mix.")
+@options.confidence
 @click.option("--assume-same-case-mix", is_flag=True, help="DATA has the training cohort's mix.")
 def calibrate(
     signature_file: Path,
@@ -31,7 +33,7 @@ def calibrate(
     force: bool,
     **arguments: Any,
 ) -> None:
-    """Carry a signature to the platform of DATA, by a bridge, by labels or by case mix.
+    """Carry a signature to the platform of DATA, by a bridge, by labels or with neither.
 
     \b
     Example:

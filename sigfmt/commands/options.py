@@ -52,7 +52,7 @@ reading = _together(
     click.option(
         "--normalize",
         type=one_of(PROTOCOLS),
-        help="Default: rma for arrays, total for counts, else none.",
+        help="Default: rma for arrays, median-ratio for counts, else none.",
     ),
     click.option(
         "--layout", type=program.PATH, multiple=True, help="For CEL files: a CDF, PGF or table."
@@ -98,6 +98,9 @@ def page(_context: click.Context, _option: click.Parameter, path: Path | None) -
     return path
 
 
+confidence = click.option(
+    "--confidence", type=float, metavar="P", help="Withhold calls that are less sure. Default: 0.8."
+)
 report = click.option(
     "--report", type=program.PATH, callback=page, help="Write an HTML page with the figures."
 )

@@ -23,6 +23,7 @@ from sigfmt.reports.signature import signature_page
 @data_options.platform
 @data_options.covariates
 @data_options.column
+@data_options.gene_map
 @program.digest_option
 def report(
     signature_file: Path,
@@ -38,12 +39,15 @@ def report(
     Example:
       sigfmt report bcr_abl.sig.h5 examples/leukaemia/outside.tsv -o report.html
     """
-    guard.protect([(output, guard.PAGE)], [*data, scoring["covariates"]], force=force)
+    guard.protect(
+        [(output, guard.PAGE)], [*data, scoring["covariates"], scoring["gene_map"]], force=force
+    )
     if output is None and sys.stdout and sys.stdout.isatty():
         raise click.UsageError("Name the page, as in -o report.html.")
     if not data:
         refuse_unused("without DATA", **scoring)
-    signature, tally = load(signature_file, expect_digest=expect_digest), Tally()
+    signature = load(signature_file, expect_digest=expect_digest)
+    tally = Tally(signature)
     batches = map(tally.count, signature.stream_files(data, **scoring)) if data else None
     out.write_text(output, signature_page(signature, batches))
     tally.finish()

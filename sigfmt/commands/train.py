@@ -32,8 +32,14 @@ from sigfmt.learning.curves import RULES
 @click.option(
     "--groups",
     metavar="COLUMN",
-    help="Samples that share a fold. Default: a column headed patient.",
+    help="Samples that share a fold, as one patient's always do.",
 )
+@click.option(
+    "--study",
+    metavar="COLUMN",
+    help="Learn within these. Default: a column headed study or cohort.",
+)
+@options.confidence
 @click.option(
     "--rule",
     type=options.one_of(RULES),

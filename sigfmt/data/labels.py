@@ -3,16 +3,18 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
 
 from scorer.core import InputError, Message, Samples, SigError, UsageError, blame, loose
-from scorer.readers import Data, SampleSheet, as_sheet, find_column, is_table, to_number
+from scorer.readers import Data, SampleSheet, as_sheet, is_table, to_number, without_unit
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
-from sigfmt.data.options import listed
+from sigfmt.data.options import listed, stacked
+from sigfmt.data.studies import STUDY_HEADING, are_large, with_studies
 from sigfmt.data.targets import interpret, survival
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target, weighted
 
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 
 MIN_SAMPLES = 2 * MIN_GROUP_SIZE
 _PATIENT = re.compile(r"\s*(patient|subject|donor|individual|participant)[ _.-]?(id|no)?\s*", re.I)
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "1", "0"}  # such a column names no patient
 
 
 class LabelOptions(TypedDict, total=False):
@@ -44,6 +47,9 @@ class LabelOptions(TypedDict, total=False):
         The number of folds, or each sample's own.
     groups : column, or values
         Samples that must share a fold, as one patient's always do.
+    study : column, or values
+        Each sample's study or batch, to learn within. By default a column headed study, cohort,
+        centre or site, if its levels are large. "none" turns that off.
     """
 
     target: str | None
@@ -56,6 +62,7 @@ class LabelOptions(TypedDict, total=False):
     balance: bool
     folds: Any
     groups: Any
+    study: Any
 
 
 @dataclass(frozen=True)
@@ -96,10 +103,19 @@ class Labels:
                     f"{len(ids)} samples have a label, and training needs {MIN_SAMPLES}",
                 )
             target = self._target(ids, options)
+            if studies := self.of(ids, "study") or self._studies(ids, options):
+                target = with_studies(target, studies)
             columns = {name: [own[one] for one in ids] for name, own in self.covariates.items()}
             folds, groups = self.of(ids, "folds") or options.get("folds"), self.of(ids, "groups")
             design = encode(columns, len(ids))
-        return Outcomes(self.sheet.source, target, design, folds, groups, self._patients(ids))
+        return Outcomes(
+            self.sheet.source,
+            target,
+            design,
+            folds,
+            groups,
+            self._patients(ids, options.get("target")),
+        )
 
     def _target(self, ids: Sequence[str], options: LabelOptions) -> Target:
         family, positive = options.get("family"), options.get("positive")
@@ -116,19 +132,35 @@ class Labels:
         weights = None if texts is None else list(map(to_number, texts))
         return weighted(target, weights, balance=options.get("balance", False))
 
-    def _patients(self, ids: Sequence[str]) -> list[str] | None:
+    def _studies(self, ids: Sequence[str], options: LabelOptions) -> list[str] | None:
+        """Pooled, studies would be learnt in place of the disease, and flatter the figures."""
+        if options.get("study") is not None or self.facts.keys() & {"folds", "groups"}:
+            return None
+        used = {loose(str(name)) for name in (options.get("target"), *self.covariates)}
+        for heading in filter(STUDY_HEADING.fullmatch, self.sheet.headings):
+            with suppress(SigError):  # it may be the ID column
+                known = self.sheet.column(heading)
+                if loose(heading) not in used and are_large(
+                    names := [known.get(one, "") for one in ids]
+                ):
+                    log.info("Learning within the studies of the column %r.", heading)
+                    return names
+        return None
+
+    def _patients(self, ids: Sequence[str], target: object) -> list[str] | None:
         """Each sample's patient, if the labels say so and some patient has several.
 
         One patient on both sides of a fold would flatter the performance that the file claims.
         """
         for heading in filter(_PATIENT.fullmatch, self.sheet.headings):
+            if target is not None and loose(heading) == loose(str(target)):
+                continue
             try:
                 known = self.sheet.column(heading)
             except SigError:  # it is the ID column itself
                 continue
             patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(ids)]
-            # Two values are likelier a yes and a no, and could not fill nested folds anyway.
-            if 2 < len(set(patients)) < len(patients):
+            if len(set(patients)) < len(patients) and not _YES_OR_NO.issuperset(patients):
                 log.info(
                     "Samples that share a value of %r are one patient's, and share a fold.", heading
                 )
@@ -138,15 +170,17 @@ class Labels:
 
 def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
     """Each fact is a column of `labels`, or has values of its own in any form that those take."""
-    samples = data if isinstance(data, Samples) else None
+    samples, labels = data if isinstance(data, Samples) else None, stacked(labels)
     target, covariates = options.get("target"), listed(options.get("covariates"))
     if target is None and is_table(labels):
         raise UsageError("no_target", Message("name the column of the labels with {target}"))
     if target in covariates:
         raise UsageError("bad_covariates", f"{target} is the target; it cannot be a covariate")
     places: dict[str, Any] = {
-        fact: options.get(fact) for fact in ("event", "weights", "groups", "folds")
+        fact: options.get(fact) for fact in ("event", "weights", "groups", "folds", "study")
     }
+    if isinstance(places["study"], str) and loose(places["study"]) == "none":
+        del places["study"]
     if isinstance(places["folds"], int | np.integer):
         del places["folds"]
     places = {"target": "label" if target is None else str(target)} | {
@@ -170,6 +204,11 @@ def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
 
 def _covariate(sheet: SampleSheet, name: str) -> tuple[str, dict[str, str]]:
     """Its name, with the unit if either the author or the heading gives one, and its cells."""
-    cells = sheet.column(name)
-    heading = sheet.headings[find_column(sheet.headings, name)].strip()
-    return max(name, heading, key=len), cells
+    fuller = [
+        one.strip()
+        for one in sheet.headings
+        if loose(without_unit(one)) == loose(name) != loose(one)
+    ]
+    if len(fuller) == 1 and loose(name) not in map(loose, sheet.headings):
+        name = fuller[0]
+    return name, sheet.column(name)

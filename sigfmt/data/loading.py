@@ -80,7 +80,7 @@ def made_up_dataset(features: Sequence[str], options: DataOptions) -> Dataset:
     logs = 8 + np.sin(np.outer(np.arange(1, 6), np.arange(1, len(features) + 1)))
     names, input_ = list("abcde"), table_input(sorted(features), scale, options)
     raw = SampleMatrix(names, input_.features, list(map(RawSample, scale.from_log2(logs))))
-    protocol = table_protocol(scale, options, (), as_given=True)
+    protocol = table_protocol(scale, options, (), Purpose(as_given=True))
     return _with_maps(Dataset(input_, raw, names, protocol, made_up=True), options, ())
 
 

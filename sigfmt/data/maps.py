@@ -22,17 +22,13 @@ from scorer.core import (
 )
 from scorer.readers import (
     FilePath,
-    find_column,
-    is_missing,
     numbered_lines,
     open_bytes,
-    open_table,
+    read_pairs,
     to_number,
 )
 
 log = logging.getLogger(__name__)
-
-_GENE_HEADINGS = ("symbol", "gene_symbol", "gene symbol", "gene", "gene_id", "gene_name")
 
 
 def read_map(
@@ -42,14 +38,7 @@ def read_map(
     genes: Collection[str],
 ) -> set[tuple[str, str]]:
     """Pairs of (feature, gene). A feature that is one of the known `genes` needs no entry."""
-    known = set(map(loose, genes))
-    if isinstance(given, str | os.PathLike):
-        with blame(given):
-            pairs = _read_file(Path(given), set(map(loose, features)), column, known)
-    else:
-        pairs = [(str(feature), str(gene)) for feature, gene in given.items()]
-    # Affymetrix annotation writes "---" for no gene.
-    named = {(one.strip(), gene.strip()) for one, gene in pairs if not is_missing(gene.strip(" -"))}
+    known, named = set(map(loose, genes)), read_pairs(given, features, column, genes)
     present = set(map(loose, features))
     known -= {loose(name) for pair in named if loose(pair[0]) in present for name in pair}
     return named | {(feature, feature) for feature in features if loose(feature) in known}
@@ -121,31 +110,3 @@ def read_factors(given: FilePath | Mapping[str, float] | None, features: Sequenc
             "bad_penalty_factors", "give a table of the data's features, each with one number"
         )
     return factors
-
-
-def _read_file(
-    path: Path, features: set[str], column: str | None, genes: set[str]
-) -> list[tuple[str, str]]:
-    with open_bytes(path) as stream:
-        table = open_table(stream)
-        rows = [table.cells(*line) for line in table.rows]
-    # The first row counts too, since maps often have no header.
-    columns = list(zip(table.header, *rows, strict=True))
-    hits = [len(features.intersection(map(loose, cells))) for cells in columns]
-    own = hits.index(max(hits))
-    others = [at for at, name in enumerate(table.header) if at != own and name.strip()]
-    if column is not None:
-        others = [find_column(table.header, column)]
-    elif genes and others:
-        others = [max(others, key=lambda at: len(genes.intersection(map(loose, columns[at]))))]
-    elif len(others) > 1:
-        others = [at for at in others if loose(table.header[at]) in _GENE_HEADINGS]
-    if len(others) != 1:
-        raise InputError(
-            "ambiguous_map",
-            Message(
-                "choose the genes' column from {names} with {map_column}",
-                names=some(table.header, 12),
-            ),
-        )
-    return list(zip(columns[own], columns[others[0]], strict=True))

@@ -9,7 +9,7 @@ from scorer.readers import Data, FilePath, Request, as_data
 from sigfmt.data.layouts.layout import ProbeSets
 
 FOR_LOGS = ("none", "quantile")
-FOR_TABLES = ("none", "total", "housekeeping", "quantile", "vsn")
+FOR_TABLES = ("none", "median-ratio", "total", "housekeeping", "quantile", "vsn")
 FOR_ARRAYS = ("rma", "vsn-rma", "mas5")
 PROTOCOLS = (*FOR_TABLES, *FOR_ARRAYS)
 
@@ -22,8 +22,9 @@ class DataOptions(TypedDict, total=False):
         For a matrix that does not name its rows. Without them, labels go by position.
     scale : "log2", "ln", "log10", "linear" or "counts"
         Needed unless the files' format implies it.
-    normalize : "none", "total", "housekeeping", "quantile", "vsn", "rma", "vsn-rma" or "mas5"
-        By default "rma" for CEL files, "total" for counts, and else "none".
+    normalize : str
+        One of "none", "median-ratio", "total", "housekeeping", "quantile", "vsn", "rma", "vsn-rma"
+        and "mas5". By default "rma" for CEL files, "median-ratio" for counts, and else "none".
     layout : path, or two
         For CEL files: a CDF, a PGF with its CLF, or a table.
     housekeeping : IDs
@@ -80,9 +81,22 @@ def listed(names: Iterable[object] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(map(str, () if names is None else names))
 
 
+def stacked(given: Any) -> Any:
+    """A list of DataFrames as one. Anything else stays as it is."""
+    if not isinstance(given, list | tuple) or not given or not hasattr(given[0], "columns"):
+        return given
+    import pandas as pd
+
+    if any(one.columns.has_duplicates for one in given):
+        raise UsageError(
+            "duplicate_feature", "a DataFrame of the list repeats a column; merge those"
+        )
+    return pd.concat(given)
+
+
 def given_data(data: Any, options: DataOptions) -> Data:
     request = Request(column=options.get("column"), scale=scale_named(options.get("scale")))
-    return as_data(data, options.get("features"), options.get("samples"), request)
+    return as_data(stacked(data), options.get("features"), options.get("samples"), request)
 
 
 def require_protocol(name: str, names: Sequence[str], data: str) -> str:

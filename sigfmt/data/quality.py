@@ -48,8 +48,8 @@ def fit_limits(raw: SampleMatrix, scale: Scale, required: Indices, *, signed: bo
     min_depth = None
     if scale.counts:
         depths = np.concatenate(list(raw.blocks(lambda block: depth(block, required))))
-        min_depth = _lower_limit(np.maximum(depths, 1), MIN_DEPTH)
-    min_variety = _lower_limit(np.concatenate(list(raw.blocks(variety))), MIN_VARIETY)
+        min_depth = lower_limit(np.maximum(depths, 1), MIN_DEPTH)
+    min_variety = lower_limit(np.concatenate(list(raw.blocks(variety))), MIN_VARIETY)
     return replace(
         widest_limits(scale, signed=signed), min_variety=min_variety, min_depth=min_depth
     )
@@ -108,7 +108,7 @@ def _looks_logged(sample: Floats) -> bool:
     return bool(sample.max() < 30 and (sample % 1).any())
 
 
-def _lower_limit(amounts: Floats, fraction_of_median: float) -> float:
+def lower_limit(amounts: Floats, fraction_of_median: float) -> float:
     logs = np.log(np.maximum(amounts, 1e-9))
     drop = min(np.log(fraction_of_median), -OUTLIER_LIMIT * float(robust_sd(logs)))
     # Two digits, since a median can be one patient's own figure.

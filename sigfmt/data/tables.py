@@ -58,9 +58,7 @@ def table_dataset(
     if options.get("layout"):
         raise UsageError("wrong_layout", Message("{layout} is for CEL files; omit it"))
     input_ = _input(parts, options, purpose.default_scale)
-    protocol = table_protocol(
-        input_.scale, options, parts[0].housekeeping, as_given=purpose.as_given
-    )
+    protocol = table_protocol(input_.scale, options, parts[0].housekeeping, purpose)
     sound, failed = _by_lane(parts)
     names = [part.names[at] for part, at in sound]
     sheet, ids = wanted or Wanted.all_of(names)
@@ -142,10 +140,13 @@ def table_input(features: Sequence[str], scale: Scale, options: DataOptions) -> 
 
 
 def table_protocol(
-    scale: Scale, options: DataOptions, marked: Sequence[str], *, as_given: bool
+    scale: Scale, options: DataOptions, marked: Sequence[str], purpose: Purpose
 ) -> Protocol:
     genes, pseudocount = listed(options.get("housekeeping")) or None, options.get("pseudocount")
-    default = "housekeeping" if genes else "total" if scale.counts and not as_given else "none"
+    # Only a signature meets other annotations, which is what a median ratio survives.
+    by_depth = "median-ratio" if purpose.makes_signature else "total"
+    as_given = purpose.as_given
+    default = "housekeeping" if genes else by_depth if scale.counts and not as_given else "none"
     suitable = FOR_LOGS if scale.logged else FOR_TABLES
     name = require_protocol(options.get("normalize") or default, suitable, f"{scale} values")
     if name != "housekeeping":

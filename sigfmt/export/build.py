@@ -1,12 +1,13 @@
 """The one way from a model and the data that it belongs to, to a signature."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Decision, Floats, Indices, InputError, LinearModel, Mask
+from scorer.core import Decision, Floats, Indices, InputError, LinearModel, Mask, Uncertainty
 from sigfmt.export.audit import report_withheld, require_private
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
@@ -28,6 +29,15 @@ class PlatformOptions(TypedDict, total=False):
 
     max_missing: float | None
     id_namespace: str | None
+
+
+class ErrorOptions(TypedDict, total=False):
+    """
+    confidence : float, default 0.8
+        Where the error of a score is measured, a call that is less sure is withheld.
+    """
+
+    confidence: float | None
 
 
 class AuthorOptions(PlatformOptions, total=False):
@@ -58,6 +68,7 @@ def build_signature(
     preferred: Indices | None = None,
     ancestor: Ancestor | None = None,
     profiled: Mask | None = None,
+    uncertainty: Uncertainty | None = None,
 ) -> Signature:
     """The fingerprint is of the `profiled` samples, looks first at the `preferred` features, and
     may borrow from an `ancestor`.
@@ -72,7 +83,8 @@ def build_signature(
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
     if fingerprint:
         report_withheld(frozen)
-    return assemble(frozen.pipeline, make_self_test(frozen), description)
+    pipeline = replace(frozen.pipeline, uncertainty=uncertainty)
+    return assemble(pipeline, make_self_test(frozen), description)
 
 
 def _one_a_patient(values: Floats, profiled: Mask | None) -> Floats:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,6 +91,7 @@ class Description:
     origin: Origin | None = None
     calibration: Calibration | None = None
     parent: str | None = None
+    metadata: Json = field(default_factory=dict)
 
 
 def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) -> Signature:
@@ -106,6 +107,7 @@ def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) 
         "fingerprint": pipeline.fingerprint,
         "model": pipeline.model,
         "decision": pipeline.decision,
+        "uncertainty": pipeline.uncertainty,
         "training": description.training,
         "performance": description.performance,
         "origin": description.origin,
@@ -119,7 +121,7 @@ def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) 
         name: describe(array) | ({"axes": AXES[name]} if array.ndim > 1 else {})
         for name, array in arrays.items()
     }
-    manifest["metadata"] = {}
+    manifest["metadata"] = description.metadata
     omit_defaults(manifest)
     try:
         # The reader's own checks stand between the author and a file that nobody can open.
@@ -143,7 +145,7 @@ def _encode(value: Any, path: str, arrays: dict[str, NDArray[Any]]) -> Any:
         return value.name
     if is_dataclass(value):
         tags = {tag: getattr(value, tag) for tag in ("kind", "version") if hasattr(value, tag)}
-        value = tags | {field.name: getattr(value, field.name) for field in fields(value)}
+        value = tags | {one.name: getattr(value, one.name) for one in fields(value)}
     if isinstance(value, dict):
         return {key: _encode(item, f"{path}_{key}", arrays) for key, item in value.items()}
     if isinstance(value, list | tuple):

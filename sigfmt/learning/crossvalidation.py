@@ -11,8 +11,7 @@ import numpy as np
 from scorer.core import Floats, Indices, InputError, LinearModel, Mask, Message
 from sigfmt.learning import curves
 from sigfmt.learning.folds import fit_weights, fold_masks
-from sigfmt.learning.learners.base import Candidate, Learner
-from sigfmt.solver.losses import LOSSES
+from sigfmt.learning.learners.base import Candidate, Learner, loss_of
 from sigfmt.stats.metrics import predicted_classes
 from sigfmt.stats.target import Target
 
@@ -109,7 +108,7 @@ def gain(learner: Learner, target: Target, folds: Indices, held_out: Floats) -> 
     sample_weights = fit_weights(fold_masks(folds), target)
     losses = _losses(learner, target, held_out[None], sample_weights[:1])[0]
     gains = _null_losses(learner, target, sample_weights, folds) - losses
-    weights = sample_weights[0] * target.shares
+    weights = sample_weights[0] * target.portions
     if target.patients is not None:
         totals, weights = (np.bincount(target.patients, one) for one in (weights * gains, weights))
         gains = totals / np.maximum(weights, 1e-300)
@@ -144,7 +143,7 @@ def _losses(learner: Learner, target: Target, scores: Floats, sample_weights: Fl
     if learner.by_errors:
         wrong: Floats = 1.0 * (predicted_classes(scores) != target.values)
         return wrong
-    return LOSSES[target.family](target.values).each(scores.transpose(0, 2, 1), sample_weights)
+    return loss_of(target).each(scores.transpose(0, 2, 1), sample_weights)
 
 
 def _null_losses(
@@ -154,6 +153,6 @@ def _null_losses(
     if learner.by_errors:
         wrong: Floats = 1.0 - target.indicators[target.indicators.sum(axis=1).argmax()]
         return wrong
-    constant = LOSSES[target.family](target.values).null_intercepts(sample_weights)[folds + 1]
+    constant = loss_of(target).null_intercepts(sample_weights)[folds + 1]
     losses: Floats = _losses(learner, target, constant[None], sample_weights[:1])[0]
     return losses

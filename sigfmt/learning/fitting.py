@@ -6,27 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Decision, Floats, Indices, InputError, LinearModel, Message, blame
+from scorer.core import Decision, Floats, Indices, LinearModel, Message, blame
 from sigfmt.data.covariates import CovariateDesign
 from sigfmt.data.labels import Outcomes
 from sigfmt.data.maps import read_factors
 from sigfmt.learning.baseline import baseline_hazard, with_baseline
-from sigfmt.learning.crossvalidation import Tuning, select
+from sigfmt.learning.crossvalidation import Tuning
 from sigfmt.learning.decision import make_decision, require_several_calls
 from sigfmt.learning.folds import FOLDS, checked_seed, make_folds
 from sigfmt.learning.learners import learner_for, penalised
 from sigfmt.learning.options import LearningOptions, require_effect
 from sigfmt.learning.penalties import elastic_net
-from sigfmt.learning.procedure import Procedure, Residuals, cross_validate
-from sigfmt.stats.metrics import metrics
+from sigfmt.learning.procedure import Procedure, Residuals
+from sigfmt.learning.trials import Trial, pooled, require_inexact, require_signal, within_studies
 from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
-
-# In standard errors. A stricter minimum would refuse most real signals in cohorts of thirty.
-MIN_EVIDENCE = 1.0
-CLEAR_EVIDENCE = 2.0
-MIN_ERROR_RATIO = 0.002  # of training samples' errors to held-out ones'; the search stays above it
 
 
 @dataclass(frozen=True)
@@ -47,9 +42,7 @@ class Fit:
     method: str
     seed: int
     settings: dict[str, float]
-    curve: Floats  # candidates x (setting, held-out loss, its standard error)
-    validation: str  # how the metrics came about
-    metrics: dict[str, float]
+    trial: Trial
 
 
 def learn(
@@ -67,29 +60,25 @@ def learn(
         folds = make_folds(target, given, seed, outcomes.groups)
     _announce_family(target)
 
-    design = _design(task)
-    selection, validation = cross_validate(procedure, design, target, folds)
-    model = _separated(selection.model, task.eligible, outcomes.covariates)
-    scores = selection.model.scores(design)
+    if target.studies is None:
+        trial = pooled(procedure, _design(task), target, folds)
+    else:
+        trial = within_studies(procedure, _design(task), target, folds, seed)
+    selection = trial.selection
+    model, scores = _separated(selection.model, task.eligible, outcomes.covariates), trial.scores
     if target.family == "cox":
         model = with_baseline(model, baseline_hazard(scores[:, 0], target), options.get("times"))
         if cutoffs is None:
             decision = make_decision((), _risk_cutoffs(scores, len(calls or "ab")), calls)
-    evidence, fixed = selection.evidence, options.get("penalty") is not None
-    if fixed and not len(model.positions):
-        raise InputError("no_signal", Message("{penalty} leaves no feature; lower it, or omit it"))
-    if fixed and evidence < MIN_EVIDENCE:
-        evidence = _best_evidence(procedure, design, target, folds)
-    _require_signal(evidence, model)
+    require_signal(trial, empty=not len(model.positions), given=options.get("penalty") is not None)
     remedy = Message("The signal is too weak, or {cutoffs} must lie in that range")
     require_several_calls(scores, decision, remedy)
-    _require_inexact(scores, selection.held_out, target)
+    require_inexact(trial, target)
     alpha = options.get("alpha", 1)
     settings = selection.settings | ({} if alpha == 1 else {"alpha": alpha})
     if target.patients is not None:
         settings["patients"] = len(set(target.patients.tolist()))
-    figures = metrics(selection.held_out, target, decision)
-    return Fit(model, decision, method, seed, settings, selection.curve, validation, figures)
+    return Fit(model, decision, method, seed, settings, trial)
 
 
 def _procedure(task: Task, method: str, options: LearningOptions) -> Procedure:
@@ -141,38 +130,3 @@ def _risk_cutoffs(scores: Floats, groups: int) -> list[float]:
     return sorted(
         {round(float(cutoff), 3) for cutoff in np.quantile(scores, np.arange(1, groups) / groups)}
     )
-
-
-def _best_evidence(procedure: Procedure, design: Floats, target: Target, folds: Indices) -> float:
-    """Too small a lambda predicts badly even where there is a signal, so the search judges that."""
-    return select(
-        procedure.learner, design, target, folds, Tuning(), nested=folds.max() > 1
-    ).evidence
-
-
-def _require_signal(evidence: float, model: LinearModel) -> None:
-    if evidence < MIN_EVIDENCE or not len(model.positions):
-        detail = Message(
-            "cross-validation found no signal: no model predicts held-out samples clearly better "
-            "than one with no features. Check that labels and samples match, and that survival "
-            "times have {event}; or add samples"
-        )
-        raise InputError("no_signal", detail)
-    if evidence < CLEAR_EVIDENCE:
-        log.warning(
-            "Cross-validation found only a weak signal: the gain over a model with no features is "
-            "%.1f standard errors. Judge the signature on new samples before you trust it.",
-            evidence,
-        )
-
-
-def _require_inexact(scores: Floats, held_out: Floats, target: Target) -> None:
-    """A score that is a patient's own number proves that the patient took part."""
-    if target.family == "gaussian":
-        own, others = (np.median(np.abs(one[:, 0] - target.values)) for one in (scores, held_out))
-        if own < MIN_ERROR_RATIO * others and others > MIN_ERROR_RATIO * target.values.std():
-            detail = Message(
-                "the model returns its training patients' own numbers, which would give them "
-                "away; raise {penalty}, or lower {max_features}"
-            )
-            raise InputError("discloses_patient", detail)

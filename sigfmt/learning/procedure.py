@@ -86,13 +86,13 @@ def cross_validate(
         return select(procedure.learner, values, target, folds, procedure.tuning), design
     if count < 3:
         raise UsageError("bad_folds", "nested cross-validation needs 3 folds; give more")
-    selection, outer = _thresholded(procedure, values, target, folds), folds % OUTER_FOLDS
+    selection, outer = choose(procedure, values, target, folds), folds % OUTER_FOLDS
 
     def held_out(fold: int) -> Floats:
         inside = np.flatnonzero(outer != fold)
         own = replace(procedure, residuals=procedure.residuals and procedure.residuals.of(inside))
         inner = np.unique(folds[inside], return_inverse=True)[1]
-        model = _thresholded(own, values[inside], target.subset(inside), inner).model
+        model = choose(own, values[inside], target.subset(inside), inner).model
         return model.scores(values[outer == fold])
 
     scores = np.empty_like(selection.held_out)
@@ -103,7 +103,8 @@ def cross_validate(
     return replace(selection, held_out=scores, evidence=evidence), design
 
 
-def _thresholded(procedure: Procedure, values: Floats, target: Target, folds: Indices) -> Selection:
+def choose(procedure: Procedure, values: Floats, target: Target, folds: Indices) -> Selection:
+    """The model alone. Its held-out scores have had a say in it, and so flatter it."""
     first, features = (
         _transferable(procedure, values, target, folds),
         values.shape[1] - procedure.covariates,

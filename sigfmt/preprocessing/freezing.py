@@ -17,7 +17,7 @@ from scorer.core import (
     TableInput,
     UsageError,
 )
-from scorer.core.steps import carried, dependencies, pruned
+from scorer.core.steps import MedianRatio, Step, carried, pruned, required_inputs
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import fit_imputation
 from sigfmt.data.matrix import SampleMatrix
@@ -48,13 +48,14 @@ def freeze(
         outputs = np.union1d(outputs, np.flatnonzero(carried(normalised.steps, anchors)))
 
     steps, needed = pruned(normalised.steps, raw.width, outputs)
+    steps = steps if model.zero_sum else tuple(map(_insisting, steps))
     input_ = _narrowed(dataset, needed)
     if len(input_) < raw.width:
         raw = raw.settled(raw.values(needed))
     model = replace(model, positions=outputs.searchsorted(model.positions))
     if fingerprint:
         fingerprint = replace(fingerprint, positions=outputs.searchsorted(fingerprint.positions))
-    required = dependencies(steps, len(input_), model.positions)[0]
+    required = required_inputs(steps, len(input_), model.positions)
     if imputation:
         allowed = max_missing if max_missing >= 1 else max_missing * len(required)
         left = np.flatnonzero(np.isin(needed, imputation.anchors))
@@ -71,6 +72,13 @@ def freeze(
     features = tuple(normalised.features[at] for at in outputs)
     pipeline = Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision)
     return Frozen(pipeline, raw, None if dataset.imputed is None else dataset.imputed[:, needed])
+
+
+def _insisting(step: Step) -> Step:
+    """Unless the weights sum to zero, a rough depth is a wrong score."""
+    if isinstance(step, MedianRatio):
+        return replace(step, min_genes=len(step.reference) // 4)
+    return step
 
 
 def _imputation(dataset: Dataset, max_missing: float) -> Imputation | None:

@@ -17,6 +17,7 @@ from sigfmt.preprocessing.fitters.aggregate import fit_aggregate
 from sigfmt.preprocessing.fitters.housekeeping import fit_housekeeping
 from sigfmt.preprocessing.fitters.log import fit_log
 from sigfmt.preprocessing.fitters.mas5 import fit_mas5
+from sigfmt.preprocessing.fitters.median_ratio import fit_median_ratio
 from sigfmt.preprocessing.fitters.probe_summary import fit_probe_summary
 from sigfmt.preprocessing.fitters.quantile import fit_quantile
 from sigfmt.preprocessing.fitters.rma_background import corrected_in_order
@@ -67,6 +68,7 @@ def normalise(dataset: Dataset) -> Normalised:
 def _for_table(protocol: Protocol, scale: Scale) -> list[Fitter]:
     by_name: dict[str, list[Fitter]] = {
         "none": [],
+        "median-ratio": [fit_median_ratio],
         "total": [fit_total],
         "housekeeping": [partial(fit_housekeeping, genes=protocol.housekeeping)],
         "quantile": [fit_quantile],

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorer import Batch, Result
+from scorer import Batch, Result, Signature
 from scorer.core import OK, InputError, Pipeline
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Drivers, Explainer
 
 MAX_SAMPLES = 10_000
 # The reasons under which the features still mean something. A failed assay has no drivers.
-EXPLAINED = (None, "filled", "wild_feature", "uncertain_gaps")
+EXPLAINED = (None, "filled", "wild_feature", "uncertain_gaps", "zero_value", "borderline")
 
 
 class Card(NamedTuple):
@@ -22,9 +22,10 @@ class Card(NamedTuple):
     drivers: Drivers | None
 
 
-def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
+def scored(signature: Signature, batches: Iterable[Batch]) -> dict[str, Any]:
+    pipeline, survey = signature.pipeline, signature.survey()
     explainer, cards, inputs = Explainer(pipeline), list[Card](), {}
-    for batch in batches:
+    for batch in map(survey.note, batches):
         if len(cards) + len(batch.results) > MAX_SAMPLES:
             raise InputError(
                 "too_large",
@@ -44,6 +45,7 @@ def scored(pipeline: Pipeline, batches: Iterable[Batch]) -> dict[str, Any]:
     names = pipeline.decision.calls if pipeline.decision.rule == "cutoffs" else [""]
     return {
         "cards": cards,
+        "site": None if isinstance(verdict := survey.verdict(), str) else verdict,
         "inputs": inputs,
         "asserted": asserted,
         "date": date.today().isoformat(),

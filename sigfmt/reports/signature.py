@@ -52,6 +52,7 @@ def report(
     platform: str | None = None,
     covariates: Any = None,
     column: str | None = None,
+    gene_map: Any = None,
 ) -> str:
     """The HTML of a page on a signature and, with `data`, on each sample's result.
 
@@ -59,7 +60,7 @@ def report(
     ----------
     signature : Signature or path
     data : paths, DataFrame, AnnData, or matrix of shape (samples, features), optional
-    features, samples, scale, platform, covariates, column : optional
+    features, samples, scale, platform, covariates, column, gene_map : optional
         As for `Signature.score`.
 
     Examples
@@ -67,7 +68,13 @@ def report(
     >>> html = sigfmt.report(signature, table)
     """
     signature = as_signature(signature)
-    scoring = {"scale": scale, "platform": platform, "covariates": covariates, "column": column}
+    scoring = {
+        "scale": scale,
+        "platform": platform,
+        "covariates": covariates,
+        "column": column,
+        "gene_map": gene_map,
+    }
     if data is None:
         refuse_unused("without data", features=features, samples=samples, **scoring)
         return signature_page(signature, None)
@@ -96,7 +103,7 @@ def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str
         heaviest=float(np.abs(weights).max()),
         curve=_curve(signature, manifest["training"]),
         figures=_figures(manifest, pipeline.model.classes),
-        results=None if batches is None else scored(pipeline, batches),
+        results=None if batches is None else scored(signature, batches),
     )
 
 

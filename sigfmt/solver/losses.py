@@ -178,6 +178,7 @@ class Cox(Loss):
         """Scores less their largest, each sample's risk, and the running total in `order`."""
         counted = np.where(sample_weights > 0, scores[:, 0], -np.inf)
         top = counted.max(axis=1, keepdims=True) - 300  # room on both sides of 1
+        top[np.isinf(top)] = 0  # a fit may hold out a whole stratum
         risks = (
             sample_weights
             * np.count_nonzero(sample_weights, axis=1)[:, None]
@@ -215,6 +216,43 @@ class Cox(Loss):
         root -= means[..., :-1]
         root *= np.sqrt(expected[:, 1:] * (totals[:, :-1] / totals[:, 1:]))[:, None]
         return root
+
+    def null_intercepts(self, sample_weights: Floats) -> Floats:
+        return np.zeros((len(sample_weights), 1))
+
+
+@dataclass(frozen=True)
+class StratifiedCox(Loss):
+    """Each stratum has its own baseline, so only its own patients are at risk together."""
+
+    strata: Indices
+    link = "log_hazard"
+
+    @cached_property
+    def parts(self) -> list[tuple[Indices, Cox]]:
+        members = (np.flatnonzero(self.strata == stratum) for stratum in np.unique(self.strata))
+        return [(own, Cox(self.target[own])) for own in members]
+
+    def each(self, scores: Floats, sample_weights: Floats) -> Floats:
+        losses = np.empty(scores.shape[::2])
+        for own, part in self.parts:
+            losses[:, own] = part.each(scores[..., own], sample_weights[:, own])
+        return losses
+
+    def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
+        slopes = np.empty_like(scores)
+        for own, part in self.parts:
+            slopes[..., own] = part.slopes(scores[..., own], sample_weights[:, own])
+        return slopes
+
+    def root(
+        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
+    ) -> Floats:
+        roots = [
+            part.root(scores[..., own], sample_weights[:, own], columns[..., own], outputs)
+            for own, part in self.parts
+        ]
+        return np.concatenate(roots, axis=2)
 
     def null_intercepts(self, sample_weights: Floats) -> Floats:
         return np.zeros((len(sample_weights), 1))

@@ -20,14 +20,16 @@ class Target:
     classes: tuple[str, ...] = ()
     weights: Floats | None = None
     patients: Indices | None = None  # a number for each sample's patient, if some have several
+    studies: Indices | None = None  # each sample's position in `study_names`, if there are several
+    study_names: tuple[str, ...] = ()
 
     @property
-    def shares(self) -> Floats:
+    def portions(self) -> Floats:
         """What each sample is of its patient's, so that every patient counts once."""
         if self.patients is None:
             return np.ones(len(self.values))
-        shares: Floats = 1 / np.bincount(self.patients)[self.patients]
-        return shares
+        portions: Floats = 1 / np.bincount(self.patients)[self.patients]
+        return portions
 
     @property
     def class_sizes(self) -> dict[str, int]:
@@ -47,10 +49,20 @@ class Target:
         members = [self.values == at for at in range(len(self.classes))]
         return np.array(members, bool).reshape(len(members), len(self.values))
 
+    @property
+    def groups(self) -> list[Mask]:
+        """The samples of each class, and of each study."""
+        return [
+            *self.indicators,
+            *(np.asarray(self.studies == at) for at in range(len(self.study_names))),
+        ]
+
     def subset(self, samples: Indices) -> "Target":
         weights = None if self.weights is None else self.weights[samples]
         patients = None if self.patients is None else self.patients[samples]
-        return replace(self, values=self.values[samples], weights=weights, patients=patients)
+        studies = None if self.studies is None else self.studies[samples]
+        values = self.values[samples]
+        return replace(self, values=values, weights=weights, patients=patients, studies=studies)
 
 
 def weighted(target: Target, weights: ArrayLike | None, *, balance: bool) -> Target:

@@ -14,6 +14,8 @@ from scorer.core import Floats, Indices, Mask
 SLOPE_EVIDENCE = 2.0
 SLOPE_GAIN = 0.05
 MIN_SLOPE_SAMPLES = 10
+# Or it must halve the loss, and stretch or shrink the scores by at least this factor.
+PLAIN_GAIN, PLAIN_SLOPE = 0.5, 1.3
 MAX_FOLDS = 500
 # Labels are taken to be this often wrong, which keeps a slope finite for separated classes.
 LABEL_DOUBT = 0.01
@@ -47,7 +49,7 @@ def to_scores(raw: Floats, reference: Floats) -> Line:
             slopes = covariance / np.maximum(variance, 1e-300)
         return sample_weights @ reference - slopes[:, None] * (sample_weights @ raw), slopes
 
-    return _choose(raw, fit, lambda scores: ((scores - reference) ** 2).sum(axis=1))
+    return _choose(raw, fit, lambda scores: ((scores - reference) ** 2).sum(axis=1), paired=True)
 
 
 def to_classes(raw: Floats, classes: Indices, priors: Floats, known: Floats | float = 0) -> Line:
@@ -127,7 +129,9 @@ def to_mean(raw: Floats, means: Floats) -> Line:
     return Line(means - raw.mean(axis=0), 1.0, raw.std(axis=0, ddof=1) / np.sqrt(len(raw)), None)
 
 
-def _choose(raw: Floats, fit: Fitter, losses: Callable[[Floats], Floats]) -> Line:
+def _choose(
+    raw: Floats, fit: Fitter, losses: Callable[[Floats], Floats], *, paired: bool = False
+) -> Line:
     count = min(len(raw), MAX_FOLDS)
     folds = np.arange(len(raw)) % count
     masks = folds != np.arange(-1, count)[:, None]
@@ -141,7 +145,7 @@ def _choose(raw: Floats, fit: Fitter, losses: Callable[[Floats], Floats]) -> Lin
         return Line(offsets[0], float(slopes[0]), errors, held_out), losses(held_out)
 
     plain, plain_losses = line(False)
-    if len(raw) < MIN_SLOPE_SAMPLES or np.abs(plain_losses).mean() < 1e-16:
+    if (len(raw) < MIN_SLOPE_SAMPLES and not paired) or np.abs(plain_losses).mean() < 1e-16:
         return plain
     sloped, sloped_losses = line(True)
     gain = plain_losses - sloped_losses
@@ -149,4 +153,8 @@ def _choose(raw: Floats, fit: Fitter, losses: Callable[[Floats], Floats]) -> Lin
         SLOPE_EVIDENCE * gain.std(ddof=1) / np.sqrt(len(gain)),
         SLOPE_GAIN * abs(plain_losses.mean()),
     )
-    return sloped if gain.mean() > needed and sloped.slope > 0 else plain
+    # A wrong log base shows even in a few samples.
+    plainly = paired and sloped_losses.mean() < PLAIN_GAIN * plain_losses.mean()
+    plainly &= not 1 / PLAIN_SLOPE < sloped.slope < PLAIN_SLOPE
+    helps = (len(raw) >= MIN_SLOPE_SAMPLES and gain.mean() > needed) or plainly
+    return sloped if helps and sloped.slope > 0 else plain

@@ -1,4 +1,4 @@
-"""The three things that can tell a calibration what its samples should score."""
+"""The things that can tell a calibration what its samples should score."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -20,6 +20,7 @@ from scorer.core import (
     Samples,
     Scale,
     UsageError,
+    as_linear,
     blame,
     joint_effect,
     scale_named,
@@ -31,11 +32,11 @@ from sigfmt.data.labels import Labels
 from sigfmt.data.targets import class_positions, is_finite_number, survival
 from sigfmt.stats.correlation import correlation
 from sigfmt.stats.metrics import metrics
+from sigfmt.stats.robust import robust_sd
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target
-from sigfmt.transfer import offsets
+from sigfmt.transfer import batches, offsets
 from sigfmt.transfer.offsets import Line
 from sigfmt.transfer.pairs import sound_pairs
-from sigfmt.transfer.scales import require_right_scale, require_same_direction, require_same_spread
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,8 @@ log = logging.getLogger(__name__)
 MIN_CORRELATION = 0.6
 SMALL_DIFFERENCE = 0.6  # of the standard deviation of the parent's scores
 MIN_CLASS_SIZE = 2  # so that leaving one out leaves every class
-MIN_CASE_MIX = 20
+ROBUST_SAMPLES = 10
+ROBUST_ROOM = 1.2  # differences have longer tails than a normal distribution
 MIN_CONCORDANCE = 0.55
 MIN_AUC = 0.6
 MIN_GAIN_OVER_CHANCE = 1.2  # of the balanced accuracy, with several classes
@@ -57,10 +59,15 @@ class Fit:
     metrics: dict[str, float]
     sound: Mask | None = None  # the samples that were used, if not all
     class_sizes: Sequence[int] = ()  # among those, if they have classes
+    # How far single scores stray, beyond the offsets' errors, where that was measured.
+    scatter: Floats | float = 0
+    paired: bool = False  # whether that is against each sample's own true score
+    freedom: int | None = None  # of the errors, if less than the samples give
 
 
 class Reference(ABC):
     basis: str
+    measures_error = True  # or else its offset rests on an assumption
     wanted: Wanted | None = None  # the samples that it knows, unless it serves any
 
     def __init__(self, parent: Signature) -> None:
@@ -123,7 +130,7 @@ class Bridge(Reference):
             with blame("the bridge" if isinstance(part, Samples) else part):
                 samples = part if isinstance(part, Samples) else read_samples(part, request)
                 self._add(samples, scale_named(scale))
-        require_right_scale(self.likenesses, parent.pipeline.input.scale)
+        batches.require_right_scale(self.likenesses, parent.pipeline.input.scale)
         if 2 * self.codes["foreign_profile"] > len(self.scores) or not self.scores:
             detail = Message(
                 "the parent refuses most of the bridge ({codes}); {bridge} takes the samples as "
@@ -147,7 +154,7 @@ class Bridge(Reference):
                 reason = trace.reasons.get(row)
                 self.codes[code := reason.code if reason else None] += 1
                 # An unusual patient still shows how the platforms differ. A failed assay does not.
-                if code in (None, "foreign_profile", "wild_feature", "wrong_scale"):
+                if code in (None, "foreign_profile", "wild_feature", "wrong_scale", "borderline"):
                     self.scores[name], self.values[name] = trace.scores[row], trace.outputs[row]
                 else:
                     log.info("Left out the bridge sample %s. %s.", name, reason)
@@ -161,7 +168,22 @@ class Bridge(Reference):
         complete = np.all(np.isfinite(old), axis=0)
         sound = sound_pairs(old[:, complete], new[:, complete], ids)
         wanted = np.array([self.scores[name] for name in ids])
-        return replace(self._to_scores(raw[sound], wanted[sound]), sound=sound)
+        fit = self._to_scores(raw[sound], wanted[sound])
+        differences = (wanted - fit.line.slope * raw)[sound]
+        # A swapped pair must not blur every call, but the median of a few is too rough.
+        scatter = differences.std(axis=0, ddof=1 + (fit.line.slope != 1))
+        if fit.samples >= ROBUST_SAMPLES:
+            scatter = np.minimum(scatter, ROBUST_ROOM * robust_sd(differences))
+        else:
+            # A few scores may agree by luck. Their features, taken as independent, do not.
+            model = as_linear(self.parent.pipeline.model)
+            _, own, theirs = np.intersect1d(model.positions, shared[0], return_indices=True)
+            gaps = (old - fit.line.slope * new)[sound]
+            gaps = (gaps - np.nanmedian(gaps - gaps.mean(axis=0), axis=1, keepdims=True))[:, theirs]
+            scatter = np.maximum(
+                scatter, np.sqrt(model.effects[:, own] ** 2 @ gaps.var(axis=0, ddof=1))
+            )
+        return replace(fit, sound=sound, scatter=scatter, paired=True)
 
 
 class Labelled(Reference):
@@ -246,25 +268,6 @@ class Labelled(Reference):
                 "mend that; check the labels and the scale",
             )
         return Fit(line, len(raw), figures, class_sizes=list(truth.class_sizes.values()))
-
-
-class CaseMix(Reference):
-    basis = "case mix"
-
-    def __init__(self, parent: Signature) -> None:
-        super().__init__(parent)
-        if parent.pipeline.fingerprint is None:
-            raise UsageError(
-                "no_reference",
-                Message("the parent knows nothing of its cohort; use {bridge} or {labels}"),
-            )
-        self.fingerprint = parent.pipeline.fingerprint
-
-    def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        require_samples(len(ids), MIN_CASE_MIX, "samples to stand for a case mix")
-        require_same_direction(self.fingerprint, *shared)
-        require_same_spread(self.fingerprint, raw)
-        return Fit(offsets.to_mean(raw, np.array(self.fingerprint.score_means)), len(raw), {})
 
 
 def require_samples(count: int, needed: int, what: str) -> None:

@@ -29,6 +29,19 @@ def housekeeping(x, keep, reference, target):
     return [x[at] * target / geometric_mean(x[one] for one in reference) for at in keep]
 
 
+def median_ratio(x, keep, reference, typical, min_depth, min_genes):
+    def ratios(positions):
+        return [x[at] / typical[at] for at in positions if x[at] > 0 and typical[at] > 0]
+
+    own = ratios(reference)
+    return [x[at] / median(own if len(own) >= 10 else ratios(range(len(x)))) for at in keep]
+
+
+def combine(x, members, sizes, factors, constants):
+    terms = [x[at] * factor for at, factor in zip(members, factors, strict=True)]
+    return [sum(own) + one for own, one in zip(groups(terms, sizes), constants, strict=True)]
+
+
 def quantile(x, keep, target):
     ranks = rankdata(x) - 1
     return [(target[math.floor(ranks[at])] + target[math.ceil(ranks[at])]) / 2 for at in keep]

@@ -22,6 +22,8 @@ FLOAT_ARRAYS = {
     "own_spreads",
     "tolerances",
     "typical",
+    "factors",
+    "constants",
 }
 INTEGER_ARRAYS = {
     "positions",
@@ -417,6 +419,49 @@ def mistake_cases():
     valid("limits", tree, dict.fromkeys("ab", x), results, ["--covariates", clinic, *ASSERTED])
 
 
+def site_cases():
+    typical, log = [20 + 7 * at for at in range(14)], step("log", pseudocount=1)
+    depth = step(
+        "median_ratio",
+        keep=[0, 1, 2],
+        reference=list(range(3, 14)),
+        typical=typical,
+        min_depth=0.1,
+        min_genes=0,
+    )
+    tree = signature(14, "counts", [depth, log], 3)
+    x = [3 * one + (5 * at) % 17 for at, one in enumerate(typical)]
+    samples = {"whole": x, "few": [*x[:5], *[math.nan] * 9], "shallow": [one / 100 for one in x]}
+    codes = (None, None, "low_depth")
+    results = [row(tree, *one, code) for one, code in zip(samples.items(), codes, strict=True)]
+    valid("median_ratio", tree, samples, results)
+
+    sums = step(
+        "combine",
+        members=[0, 1, 1, 2, 3],
+        sizes=[1, 1, 3],
+        factors=[1, 1, 0.5, 0.75, -0.25],
+        constants=[0, 0, 2],
+    )
+    valid("combine", signature(4, steps=[sums], outputs=3), {"a": [1, 7, 3, 2]})
+
+    error = {
+        "basis": "a test",
+        "errors": [0.5],
+        "interval_reach": 2,
+        "level": 0.8,
+        "call_reach": 0.9,
+    }
+    tree = signature(4, uncertainty=error)
+    # They score 0.5 and 0.6, and a call must be 0.45 from the cut-off at 1.
+    samples = {"sure": [4, 7, 3, 9], "unsure": [4.1, 7, 3, 9]}
+    results = [
+        row(tree, "sure", samples["sure"]) | {"low_score": -0.5, "high_score": 1.5},
+        row(tree, "unsure", samples["unsure"], "borderline"),
+    ]
+    valid("borderline", tree, samples, results)
+
+
 def invalid_cases():
     def adding(value):
         return lambda file: file["arrays"].__setitem__("extra", value)
@@ -472,5 +517,6 @@ step_cases()
 model_cases()
 check_cases()
 mistake_cases()
+site_cases()
 invalid_cases()
 (FOLDER / "cases.json").write_text(json.dumps(cases, indent=1) + "\n")

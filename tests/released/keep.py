@@ -80,6 +80,14 @@ def keep_tables():
     counts = cohort("counts")[0][:12]
     child = sigfmt.calibrate(parent, counts, scale="counts", platform="panel", bridge=logs)
     keep("calibrated", child, new_samples("counts"))
+    keep(
+        "median_ratio",
+        sigfmt.train(*cohort("counts"), target="state", scale="counts"),
+        "counts.tsv",
+    )
+    lacking = counts.drop(columns="Gene004")
+    child = sigfmt.calibrate(parent, lacking, scale="counts", platform="panel", bridge=logs)
+    keep("predicted", child, "counts.tsv")
     weights = {"Gene000": 0.5, "Gene001": -0.75, "Gene002": 0.25}
     keep("imported", sigfmt.import_weights(weights, scale="log2"), "log2.tsv", platform="any")
 

@@ -83,7 +83,7 @@ def test_a_targeted_panel_of_counts_under_other_names(tmp_path):
 
 def test_a_map_need_only_hold_the_renamed_features():
     renamed = NEW.rename(columns={"Gene000": "NUF2"})
-    assert refusal(renamed[:8], bridge=OLD) == "missing_feature"
+    assert "NUF2" not in child(renamed[:8], bridge=OLD).features
     made = child(renamed[:8], bridge=OLD, gene_map={"NUF2": "Gene000"})
     assert made.score(renamed).score == pytest.approx(child(NEW[:8], bridge=OLD).score(NEW).score)
 

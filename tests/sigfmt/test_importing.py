@@ -82,7 +82,7 @@ def test_exported_weights_and_reference_data_give_the_signature_back(tmp_path):
         scale="counts",
         classes=["ill", "well"],
         reference=counts,
-        normalize="total",
+        normalize="median-ratio",
     )
     before, after = trained("counts").score(counts), again.score(counts)
     assert after.score == pytest.approx(before.score, abs=1e-12)

@@ -207,3 +207,33 @@ def test_weights_that_are_one_patient_s_profile_are_refused():
 def test_a_fit_that_returns_its_patients_numbers_is_refused():
     noisy = LABELS["level"] + np.random.default_rng(0).normal(0, 0.5, 60)
     assert code_of(sigfmt.train, FRAME, noisy, scale="log2", penalty=1e-6) == "discloses_patient"
+
+
+def test_a_zone_that_names_no_class_is_never_right():
+    made = trained(cutoffs=(-3, 0), calls=("unclassified", "ill", "well"))
+    result = sigfmt.evaluate(made, NEW, NEW_LABELS["state"])
+    assert result.metrics["accuracy"] == pytest.approx(result.right_calls.value)
+    assert result.metrics["unclassified"] > 0.2
+
+
+def test_many_large_sets_and_a_second_run_are_replicates():
+    assert len(set(replicate_sets(repeated(FRAME[:20], 6).to_numpy()))) == 20
+    rerun = repeated(FRAME[:20], 2) + np.outer(np.arange(40) >= 20, BIAS)
+    assert list(replicate_sets(rerun.to_numpy())) == list(range(20)) * 2
+
+
+def test_two_named_patients_are_too_few():
+    sheet = LABELS.assign(patient=np.where(STATE == "ill", "P1", "P2"))
+    assert code_of(sigfmt.train, FRAME, sheet, target="state", scale="log2") == "too_few_samples"
+
+
+@pytest.mark.parametrize("values", [[-99, *[0, 1] * 29, 1], [0.7, *range(300, 890, 10)]])
+def test_a_code_or_another_unit_in_a_training_covariate_is_refused(values):
+    options = {"target": "state", "scale": "log2", "covariates": ["fact"]}
+    assert code_of(sigfmt.train, FRAME, LABELS.assign(fact=values), **options) == "bad_covariate"
+
+
+def test_a_unit_is_not_taken_for_that_of_a_covariate_without_one():
+    sheet = LABELS.assign(tau=np.arange(300, 900, 10))
+    made = sigfmt.train(FRAME, sheet, target="state", scale="log2", covariates=["tau"])
+    assert code_of(made.score, FRAME, covariates={"tau (ng/mL)": sheet["tau"]}) == "wrong_unit"

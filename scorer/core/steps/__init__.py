@@ -3,11 +3,13 @@
 from scorer.core.steps import vsn_likelihood
 from scorer.core.steps.aggregate import Aggregate
 from scorer.core.steps.base import Step
-from scorer.core.steps.chain import apply_steps, carried, dependencies, pruned
+from scorer.core.steps.chain import apply_steps, carried, pruned, required_inputs
+from scorer.core.steps.combine import Combine
 from scorer.core.steps.groups import places_of
 from scorer.core.steps.housekeeping import Housekeeping
 from scorer.core.steps.log import Log
 from scorer.core.steps.mas5 import Mas5
+from scorer.core.steps.median_ratio import MedianRatio
 from scorer.core.steps.probe_summary import ProbeSummary
 from scorer.core.steps.quantile import Quantile
 from scorer.core.steps.ranks import runs
@@ -17,11 +19,23 @@ from scorer.core.steps.vsn import Vsn
 
 STEPS: dict[tuple[str, int], type[Step]] = {
     (step.kind, step.version): step
-    for step in (Aggregate, Housekeeping, Log, Mas5, ProbeSummary, Quantile, Rebase, Total, Vsn)
+    for step in (
+        Aggregate,
+        Combine,
+        Housekeeping,
+        Log,
+        Mas5,
+        MedianRatio,
+        ProbeSummary,
+        Quantile,
+        Rebase,
+        Total,
+        Vsn,
+    )
 }
 
 __all__ = [
-    "STEPS", "Aggregate", "Housekeeping", "Log", "Mas5", "ProbeSummary", "Quantile", "Rebase",
-    "Step", "Total", "Vsn", "apply_steps", "carried", "dependencies", "places_of", "pruned", "runs",
-    "vsn_likelihood",
+    "STEPS", "Aggregate", "Combine", "Housekeeping", "Log", "Mas5", "MedianRatio", "ProbeSummary",
+    "Quantile", "Rebase", "Step", "Total", "Vsn", "apply_steps", "carried", "places_of", "pruned",
+    "required_inputs", "runs", "vsn_likelihood",
 ]  # fmt: skip

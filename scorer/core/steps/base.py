@@ -38,6 +38,10 @@ class Step(ABC):
         """The inputs, in rising order, that these rising outputs depend on."""
         return outputs
 
+    def requires(self, outputs: Indices, inputs: int) -> Indices:
+        """Those of its needs that it cannot do without."""
+        return self.needs(outputs, inputs)
+
     def only(self, outputs: Indices) -> Self:
         """The step that takes just what `outputs` need, and gives just those."""
         return self

@@ -7,7 +7,14 @@ import numpy as np
 
 from scorer.core import Floats, Indices
 from sigfmt.solver.homotopy import Penalty
+from sigfmt.solver.losses import LOSSES, Loss, StratifiedCox
 from sigfmt.stats.target import Target
+
+
+def loss_of(target: Target) -> Loss:
+    if target.family == "cox" and target.studies is not None:
+        return StratifiedCox(target.values, target.studies)
+    return LOSSES[target.family](target.values)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from scorer.core import Floats, Indices, report_progress
-from sigfmt.learning.learners.base import Candidate
+from sigfmt.learning.learners.base import Candidate, loss_of
 from sigfmt.learning.penalties import checked_lambdas
 from sigfmt.solver.homotopy import Homotopy, Penalty
-from sigfmt.solver.losses import LOSSES
 from sigfmt.stats.target import Target
 
 
@@ -23,7 +22,7 @@ def penalised_candidates(
     noise: tuple[Indices, Floats, float] | None = None,
 ) -> Iterator[Candidate]:
     """`noise` is some samples, their residuals on a second platform, and the weight of those."""
-    loss, count = LOSSES[target.family](target.values), len(values)
+    loss, count = loss_of(target), len(values)
     if noise is not None:
         paired, residuals, strength = noise
         seen = sample_weights[:, paired] > 0

@@ -200,7 +200,7 @@ def test_the_manifest_is_plain_json(signature_file):
 def test_a_new_file_has_only_the_fields_that_a_released_one_has():
     released = scorer.load(ROOT / "tests" / "released" / "format1" / "lasso.sig.h5").manifest
     for part, fields in trained().manifest.items():
-        if isinstance(fields, dict) and part != "arrays":
+        if isinstance(fields, dict) and part not in ("arrays", "metadata"):
             assert fields.keys() == released[part].keys(), part
 
 

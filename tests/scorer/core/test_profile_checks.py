@@ -150,7 +150,7 @@ def test_a_file_with_no_fingerprint_needs_the_platform_asserted(tmp_path):
 
     bare = scorer.load(forged(trained(), tmp_path / "a.h5", strip))
     assert codes(bare.score(NEW[:1])) == ["unverified"]
-    assert "`sigfmt calibrate`; only where it was made" in bare.score(NEW[:1])[0].reason
+    assert "a bridge or labels; only where it was made" in bare.score(NEW[:1])[0].reason
     assert codes(bare.score(NEW[:1], platform="ours")) == [None]
 
 

@@ -178,7 +178,8 @@ def test_the_target_is_no_feature():
     assert "Level" not in signature.features
 
 
-def test_train_hands_its_options_to_the_solver(tmp_path):
+def test_train_hands_its_options_to_the_solver(tmp_path, monkeypatch):
+    monkeypatch.setattr("sigfmt.learning.trifles.TRIFLE", 0)
     labels = LABELS.assign(weight=np.arange(150) % 3 + 1, fold=np.arange(150) // 2 % 4)
     labels.to_csv(tmp_path / "labels.csv")
     (tmp_path / "factors.csv").write_text("gene,factor\nGene000,3\nGene007,0.2\n")
@@ -224,7 +225,7 @@ def test_train_hands_its_options_to_the_solver(tmp_path):
 
 def test_groups_keep_a_patient_s_samples_from_vouching_for_each_other():
     # Six samples a patient, which differ too much to pass for replicates.
-    frame = FRAME.iloc[np.arange(90) // 6, 5:] + np.random.default_rng(0).normal(0, 0.4, (90, 115))
+    frame = FRAME.iloc[np.arange(90) // 6, 5:] + np.random.default_rng(0).normal(0, 0.8, (90, 115))
     labels = pd.DataFrame({"y": np.arange(90) // 6 % 2, "patient": np.arange(90) // 6})
 
     def train(column, groups):

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 import scorer
 import sigfmt
+from scorer.commands.program import flag
 from sigfmt.reports import samples
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Explainer
@@ -83,7 +84,7 @@ def test_no_calls_and_errors_show_their_reason_and_no_diagnosis(tmp_path):
     data = save(NEW[:1] * 0.3, tmp_path / "data.tsv")
     page = run("report", tmp_path / "a.h5", data, tmp_path / "absent.tsv", code=4).stdout
     foreign, absent = map(words, re.findall(r"<section.*?</section>", page, re.S))
-    assert trained().score_files(data)[0].detail in foreign
+    assert trained().score_files(data).spelt(flag)[0].detail in foreign
     assert ("No call" in foreign, "Probability" in foreign) == (True, False)
     assert "Error Unreadable" in absent
     run("report", tmp_path / "a.h5", "-o", data, code=2)

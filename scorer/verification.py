@@ -1,0 +1,147 @@
+"""What a batch shows and one sample cannot: that its site, lot or scale is not the signature's.
+
+It gives a verdict on the batch, and never changes a result.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorer.core.arrays import Floats, Indices
+from scorer.core.errors import InputError
+from scorer.core.fingerprint import Fingerprint
+from scorer.core.pipeline import Pipeline
+from scorer.core.scale_mistakes import Likeness, shared_mistake
+from scorer.session import Batch
+
+MIN_SAMPLES = 10
+MAX_SAMPLES = 500  # more would show nothing further
+MIN_FEATURES = 4
+# A site's effect on a feature, relative to one sample's scatter. Home batches of the public cohorts
+# lay below this, and other lots and labs above. Few features get room for chance.
+MAX_EFFECT = 0.38
+CHANCE_DEVIATIONS = 3
+# The reasons that say nothing against the assay itself. A whole site may sequence less deeply.
+_SOUND = {
+    None, "filled", "unverified", "foreign_profile", "wild_feature", "uncertain_gaps",
+    "wrong_scale", "borderline", "low_depth", "missing_covariate", "bad_covariate",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether a batch of `samples` looks like the signature's own site, on so many `features`.
+
+    It has `passed` unless its site `effect` is over the `limit`, or it shows a `mistake` of scale.
+    `score_bias` is the likely size of the shift in each score, whose sign is unknown. `finding`
+    and `advice` say all that in words.
+    """
+
+    passed: bool
+    samples: int
+    features: int
+    effect: float
+    limit: float
+    mistake: str | None
+    score_bias: tuple[float, ...]
+    finding: str
+    advice: str
+
+
+class Survey:
+    """Takes note of batches as they are scored."""
+
+    def __init__(self, pipeline: Pipeline, cohort: int | None) -> None:
+        """`cohort` is the number of samples that the fingerprint is of, if that is known."""
+        self.pipeline, self.cohort = pipeline, cohort
+        self.values: list[Floats] = []
+        self.likenesses: list[Likeness] = []
+        self.deep: list[bool] = []
+
+    def note(self, batch: Batch) -> Batch:
+        trace, fingerprint = batch.trace, self.pipeline.fingerprint
+        if trace and trace.profile and fingerprint and len(self.values) < MAX_SAMPLES:
+            seen = np.isfinite(trace.profile.surprises)
+            values = np.where(seen, trace.outputs[:, fingerprint.positions], np.nan)
+            for row, likeness in zip(
+                range(MAX_SAMPLES), Likeness.each(trace.profile), strict=False
+            ):
+                if batch.results[row].code in _SOUND:
+                    self.values.append(values[row])
+                    self.likenesses.append(likeness)
+                    self.deep.append(batch.results[row].code != "low_depth")
+        return batch
+
+    def of(self, batches: Iterable[Batch]) -> Verification:
+        for batch in batches:
+            if error := self.note(batch).error:
+                raise error
+        if isinstance(verdict := self.verdict(), str):
+            raise InputError("cannot_verify", verdict)
+        return verdict
+
+    def verdict(self) -> Verification | str:
+        """Or why there is none."""
+        if (fingerprint := self.pipeline.fingerprint) is None:
+            return "the signature has no fingerprint of its platform; import it with a reference"
+        if len(self.values) < MIN_SAMPLES:
+            count = len(self.values)
+            return f"{count} samples are sound assays, and this needs {MIN_SAMPLES}; add some"
+        values = np.array(self.values)[self.deep if np.mean(self.deep) > 0.75 else slice(None)]
+        # A few samples with gaps go, and so do the features that many lack.
+        present = np.isfinite(values).mean(axis=0) > 0.9
+        values = values[:, present][np.isfinite(values[:, present]).all(axis=1)]
+        if values.shape[1] < MIN_FEATURES or len(values) < MIN_SAMPLES / 2:
+            return f"the samples share under {MIN_FEATURES} known features; give the whole table"
+        effect, limit, bias = self._site_effect(fingerprint, np.flatnonzero(present), values)
+        mistake = shared_mistake(self.likenesses, self.pipeline.input.scale)
+        passed = effect <= limit and mistake is None
+        finding, advice = _in_words(effect, limit, bias, mistake and mistake.name, len(values))
+        name = mistake and mistake.name
+        return Verification(
+            passed, len(values), values.shape[1], effect, limit, name, bias, finding, advice
+        )
+
+    def _site_effect(
+        self, fingerprint: Fingerprint, present: Indices, values: Floats
+    ) -> tuple[float, float, tuple[float, ...]]:
+        """A site moves a feature's mean surprise, which sampling alone leaves near 0."""
+        profile, model = fingerprint.on(present), self.pipeline.model
+        typical = np.zeros(len(self.pipeline.features))
+        typical[fingerprint.positions] = fingerprint.means
+        effects = np.zeros((len(model.score_names), len(typical)))
+        effects[:, model.positions] = model.effects_at(typical)
+        errors = profile.surprise_errors
+        surprises = profile.figures(values - profile.means).surprises / errors
+        # Another case mix moves the features as they vary with the score. That is no site's doing.
+        mix = profile.covariances(effects[:, fingerprint.positions[present]])
+        along = profile.figures(mix).surprises[: len(present) // MIN_FEATURES] / errors
+        surprises -= surprises @ np.linalg.pinv(along, 1e-6) @ along
+        sampling = surprises.var(axis=0, ddof=1) / len(values)
+        sampling += 1 / self.cohort if self.cohort else 0
+        squares = surprises.mean(axis=0) ** 2 - sampling
+        chance = CHANCE_DEVIATIONS * np.sqrt(2 / len(present)) * sampling.mean()
+        size = np.sqrt(max(np.mean(squares * errors**2), 0))
+        return (
+            float(np.sqrt(max(squares.mean(), 0))),
+            float(np.sqrt(MAX_EFFECT**2 + chance)),
+            tuple((size * np.linalg.norm(effects, axis=1)).tolist()),
+        )
+
+
+def _in_words(
+    effect: float, limit: float, bias: tuple[float, ...], mistake: str | None, count: int
+) -> tuple[str, str]:
+    if mistake:
+        return f"These {count} samples look like {mistake}.", "Check the scale, and score again."
+    figures = f"the site effect is {effect:.2f}, and the limit is {limit:.2f}"
+    if effect <= limit:
+        finding = f"These {count} samples look like the signature's own: {figures}."
+        return finding, "Score them as they are. This does not prove their calls right."
+    return (
+        f"These {count} samples differ from the signature's site, lot or processing: {figures}. "
+        f"Their scores may be biased by about {max(bias):.2g}, either way.",
+        "Check how they were processed. If that is as it should be, make this site's own signature "
+        "with `sigfmt calibrate`, which takes 20 ordinary samples with no labels.",
+    )

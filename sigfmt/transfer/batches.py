@@ -1,0 +1,102 @@
+"""Finds a wrong scale or specimen in a calibration's samples, before it is baked into a child.
+
+Together they show what one sample alone could not.
+"""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from scorer.core import (
+    Fingerprint,
+    Floats,
+    InputError,
+    Likeness,
+    Message,
+    Profile,
+    Scale,
+    shared_mistake,
+)
+from sigfmt.stats.correlation import correlation, unit_rows
+
+log = logging.getLogger(__name__)
+
+# These limits are chosen.
+MIN_DIRECTION = 2  # in standard errors of the correlation of two platforms' mean profiles
+MIN_CT_DIRECTION = 1  # for values in the range of Ct
+CLEAR_DIRECTION = 4
+CT_RANGE = (5, 18, 45)  # no Ct is below the first or above the last, and most exceed the second
+MAX_SPREAD_RATIO = 2.2  # of scores; platforms compress them to 0.7, and log10 to 0.3
+MIN_FEATURES = 30
+MIN_STRUCTURE = 0.06  # shuffled IDs gave under 0.03, and other platforms over 0.1
+MAX_DISTANCE, MAX_PATTERNS = 2.0, 0.7  # times the scatter at home; and the share of two patterns
+
+
+def require_right_scale(bridge: Sequence[Likeness], scale: Scale) -> None:
+    """`bridge` is how each sample compares with the fingerprint of the parent, on that `scale`."""
+    if mistake := shared_mistake(bridge, scale):
+        detail = "the bridge looks like {mistake}; convert it, or give its scale with {scale}"
+        raise InputError("wrong_scale", Message(detail, mistake=mistake.name))
+
+
+def require_same_direction(parent: Profile, values: Floats) -> None:
+    """`values` is samples x the parent's features. With no labels, nothing else shows Ct."""
+    direction, (least, most, highest) = _agreement(parent.means, values.mean(axis=0)), CT_RANGE
+    like_ct = least <= values.min() and most <= np.median(values) and values.max() <= highest
+    if direction < (MIN_CT_DIRECTION if like_ct else -MIN_DIRECTION):
+        detail = (
+            "the data looks like reversed values, such as Ct: its mean profile does not follow the "
+            "parent's. If they are, give minus the values; if not, use {bridge} or {labels}"
+        )
+        raise InputError("wrong_scale", Message(detail))
+    if direction < MIN_DIRECTION:
+        log.warning(
+            "One side has no mean profile, as with log ratios, so nothing shows that a high value "
+            "means much. Reversed values, such as delta Ct, would reverse every call."
+        )
+
+
+def require_same_biology(parent: Profile, values: Floats) -> None:
+    """The features must vary together as at home. A few features cannot show that."""
+    if values.shape[1] < MIN_FEATURES:
+        return
+    residuals = values - values.mean(axis=0)
+    residuals -= np.median(residuals, axis=1, keepdims=True)
+    strengths = np.linalg.svd(residuals / parent.spreads, compute_uv=False) ** 2
+    distance = parent.figures(residuals).distance.sum() / (len(values) - 1) / values.shape[1]
+    if distance > MAX_DISTANCE and strengths[:2].sum() > MAX_PATTERNS * strengths.sum():
+        cause = "a few patterns that the parent never saw dominate the data, as in another specimen"
+    elif (
+        abs(_agreement(parent.means, values.mean(axis=0))) < CLEAR_DIRECTION
+        and _structure(parent, residuals) < MIN_STRUCTURE
+    ):
+        cause = "the features do not vary together as the parent's do, as when IDs are mixed up"
+    else:
+        return
+    detail = Message("{cause}; check that, or use {bridge} or {labels}", cause=cause)
+    raise InputError("foreign_batch", detail)
+
+
+def require_same_spread(parent: Fingerprint, scores: Floats, most: float) -> None:
+    ratio = scores.std(axis=0, ddof=1).sum() / max(sum(parent.score_spreads), 1e-300)
+    if not 1 / most <= ratio <= MAX_SPREAD_RATIO:
+        detail = (
+            "the scores spread {ratio:.2g} times as far as in the parent's cohort, so the case "
+            "mix or the scale is another; check {scale}, or use {bridge} or {labels}"
+        )
+        raise InputError("scores_disagree", Message(detail, ratio=ratio))
+
+
+def _agreement(first: Floats, second: Floats) -> float:
+    """Their correlation, in standard errors."""
+    return float(correlation(first, second) * np.sqrt(len(first))) if len(first) > 3 else 0
+
+
+def _structure(parent: Profile, residuals: Floats) -> float:
+    """How well the features' correlations in the batch follow those at home."""
+    loadings = parent.loadings / parent.spreads
+    used = np.argsort(-(loadings**2).sum(axis=0), kind="stable")[:200]
+    own, pairs = unit_rows(residuals[:, used].T), np.triu_indices(len(used), 1)
+    known = (loadings[:, used].T @ loadings[:, used])[pairs]
+    return float(correlation(known, (own @ own.T)[pairs])) if known.any() else 1
