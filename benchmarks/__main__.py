@@ -17,6 +17,8 @@ SECTIONS = [
     "arrays",
     "consistency",
     "transfer",
+    "new_sites",
+    "verify",
     "mistakes",
     "authoring",
     "membership",
