@@ -15,7 +15,7 @@ from scorer.core.samples import Samples
 from scorer.readers import row_ids
 from scorer.readers.sample_sheet import Cell, SampleSheet, find_column, without_unit
 from scorer.readers.streams import open_bytes
-from scorer.readers.tables.delimited import open_lines, table_lines
+from scorer.readers.tables.delimited import is_id_heading, open_lines, table_lines
 
 MAX_ROWS = 10**7
 
@@ -37,7 +37,7 @@ def as_sheet(
         return given
     if isinstance(given, str | os.PathLike):
         with blame(os.fspath(given)):
-            return _of_file(given, headings[0], id_column, samples)
+            return _of_file(given, headings, id_column, samples)
     with blame(name):
         if hasattr(given, "columns"):
             return _of_frame(given, name, headings, id_column, samples)
@@ -55,21 +55,30 @@ def is_table(given: Any) -> bool:
 
 
 def _of_file(
-    path: str | os.PathLike[str], heading: str, id_column: str | None, samples: Samples | None
+    path: str | os.PathLike[str],
+    wanted: Sequence[str],
+    id_column: str | None,
+    samples: Samples | None,
 ) -> SampleSheet:
     with open_bytes(Path(path)) as stream:
-        table = open_lines(table_lines(stream), loose(heading))
+        table = open_lines(table_lines(stream), loose(wanted[0]))
         lines = list(islice(table.rows, MAX_ROWS + 1))
     if len(lines) > MAX_ROWS:
         raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
     id_at = 0 if id_column is None else find_column(table.header, id_column)
+    headed = [at for at, heading in enumerate(table.header) if is_id_heading(heading)]
+    if id_column is None and len(headed) == 1:
+        # A first column of facts, or of a few values, holds no IDs.
+        firsts = {table.cells(*line)[0] for line in lines}
+        if _key(table.header[0]) in map(_key, wanted) or 2 * len(firsts) < len(lines):
+            id_at = headed[0]
     ids = row_ids.as_given([table.cells(*line)[id_at] for line in lines], samples).ids
     # pandas saves its row numbers under no heading.
     numbered = not table.header[id_at].strip() and all(map(str.isdigit, ids))
 
     def cells(at: int) -> Iterable[Cell]:
         if at == id_at:
-            detail = "{heading} is also the ID column; use {id_column}"
+            detail = "{heading} is also the ID column; put the IDs first, or use {id_column}"
             raise UsageError("no_sample_id", Message(detail, heading=table.header[at]))
         rows = zip(lines, ids, strict=True)
         return [Cell(line[0], name, table.cells(*line)[at].strip()) for line, name in rows]

@@ -205,3 +205,8 @@ def test_a_covariate_far_from_zero_suits_its_own_patients(start):
     made = sigfmt.train(FRAME, labels, target="y", covariates=["year"], **OPTIONS)
     assert "bad_covariate" not in codes(made.score(FRAME, covariates=labels))
     assert "bad_covariate" not in [case["expected"]["reason"] for case in made.self_test.cases]
+
+
+def test_a_file_s_ids_may_follow_its_facts(tmp_path):
+    LABELS.reset_index()[["age", "sample"]][::-1].to_csv(tmp_path / "ages.csv", index=False)
+    assert ages(signature().score(FRAME, covariates=tmp_path / "ages.csv")) == list(AGES)
