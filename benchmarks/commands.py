@@ -3,7 +3,7 @@
 Each command, start-up included, and its Python call in a running process, on simulated log2 tables
 with two classes. The small one is 100 samples x 2,000 features, and the large one 1,000 x 20,000, a
 hundred times as many values. Large jobs are timed once. `consistency` makes 20 draws with PAM and
-quantile normalisation.
+quantile normalisation, and `--study` has four studies.
 """
 
 import numpy as np
@@ -25,7 +25,8 @@ def write_cohort(folder, samples, features):
     other = frame + random.normal(0, 1, features) + random.normal(0, 0.2, values.shape)
     for name, table in {"a": frame, "b": other}.items():
         table.T.round(3).to_csv(folder / f"{name}.tsv", sep="\t", index_label="feature")
-    pd.Series(ill, frame.index, name="ill").to_csv(folder / "labels.csv", index_label="sample")
+    labels = pd.DataFrame({"ill": ill, "batch": np.arange(samples) // 2 % 4}, frame.index)
+    labels.to_csv(folder / "labels.csv", index_label="sample")
     (folder / "weights.csv").write_text("feature,weight\ngene0,1\ngene1,-1\n")
 
 
@@ -39,6 +40,10 @@ def jobs(folder):
     draws = {"scale": "log2", "normalize": "quantile", "method": "pam", "draws": 20}
     return {
         "train": ([a, *told, *made], lambda: sigfmt.train(a, labels, target="ill", scale="log2")),
+        "train --study batch": (
+            [a, *told, *made],
+            lambda: sigfmt.train(a, labels, target="ill", scale="log2", study="batch"),
+        ),
         "import": (
             [weights, "--reference", a, *made],
             lambda: sigfmt.import_weights(weights, reference=a, scale="log2"),
@@ -46,6 +51,10 @@ def jobs(folder):
         "calibrate": (
             [sig, b, "--platform", "B", "--bridge", a, *made],
             lambda: sigfmt.calibrate(sig, b, platform="B", bridge=a, scale="log2"),
+        ),
+        "calibrate --unlabelled": (
+            [sig, b, "--platform", "B", *made],
+            lambda: sigfmt.calibrate(sig, b, platform="B", unlabelled=True, scale="log2"),
         ),
         "evaluate": ([sig, a, *told], lambda: sigfmt.evaluate(sig, a, labels, target="ill")),
         "compare": (
@@ -58,6 +67,7 @@ def jobs(folder):
         ),
         "report": ([sig, a], lambda: sigfmt.report(sig, a)),
         "score": ([sig, a], lambda: scorer.load(sig).score_files(a)),
+        "verify": ([sig, a], lambda: scorer.load(sig).verify(a)),
         "normalize": ([sig, a], lambda: scorer.load(sig).normalize_files(a)),
         "validate": ([sig], lambda: scorer.validate(sig)),
         "inspect": ([sig], lambda: scorer.load(sig).manifest),
@@ -70,7 +80,10 @@ def measure(scratch):
         write_cohort(scratch, *size)
         for name, (arguments, call) in jobs(scratch).items():
             rows.setdefault(name, [f"`{name}`"]).extend(
-                [time_command(*SIGFMT, name, *arguments, repeats=repeats), time_call(call, repeats)]
+                [
+                    time_command(*SIGFMT, *name.split(), *arguments, repeats=repeats),
+                    time_call(call, repeats),
+                ]
             )
     header = [f"{size} {way}" for size in SIZES for way in ("command", "call")]
     return markdown(["", *header], rows.values())
