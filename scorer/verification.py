@@ -55,20 +55,17 @@ class Survey:
     def __init__(self, pipeline: Pipeline, cohort: int | None) -> None:
         """`cohort` is the number of samples that the fingerprint is of, if that is known."""
         self.pipeline, self.cohort = pipeline, cohort
-        self.values: list[Floats] = []
+        self.surprises: list[Floats] = []
         self.likenesses: list[Likeness] = []
         self.deep: list[bool] = []
 
     def note(self, batch: Batch) -> Batch:
-        trace, fingerprint = batch.trace, self.pipeline.fingerprint
-        if trace and trace.profile and fingerprint and len(self.values) < MAX_SAMPLES:
-            seen = np.isfinite(trace.profile.surprises)
-            values = np.where(seen, trace.outputs[:, fingerprint.positions], np.nan)
+        if (trace := batch.trace) and trace.profile and len(self.surprises) < MAX_SAMPLES:
             for row, likeness in zip(
                 range(MAX_SAMPLES), Likeness.each(trace.profile), strict=False
             ):
                 if batch.results[row].code in _SOUND:
-                    self.values.append(values[row])
+                    self.surprises.append(trace.profile.surprises[row].copy())
                     self.likenesses.append(likeness)
                     self.deep.append(batch.results[row].code != "low_depth")
         return batch
@@ -85,16 +82,15 @@ class Survey:
         """Or why there is none."""
         if (fingerprint := self.pipeline.fingerprint) is None:
             return "the signature has no fingerprint of its platform; import it with a reference"
-        if len(self.values) < MIN_SAMPLES:
-            count = len(self.values)
+        if len(self.surprises) < MIN_SAMPLES:
+            count = len(self.surprises)
             return f"{count} samples are sound assays, and this needs {MIN_SAMPLES}; add some"
-        values = np.array(self.values)[self.deep if np.mean(self.deep) > 0.75 else slice(None)]
-        # A few samples with gaps go, and so do the features that many lack.
-        present = np.isfinite(values).mean(axis=0) > 0.9
-        values = values[:, present][np.isfinite(values[:, present]).all(axis=1)]
-        if values.shape[1] < MIN_FEATURES or len(values) < MIN_SAMPLES / 2:
-            return f"the samples share under {MIN_FEATURES} known features; give the whole table"
-        effect, limit, bias = self._site_effect(fingerprint, np.flatnonzero(present), values)
+        values = np.array(self.surprises)[self.deep if np.mean(self.deep) > 0.75 else slice(None)]
+        present = np.flatnonzero(np.isfinite(values).mean(axis=0) > 0.5)
+        if len(present) < MIN_FEATURES:
+            return f"most samples have under {MIN_FEATURES} known features; give the whole table"
+        values = values[:, present]
+        effect, limit, bias = self._site_effect(fingerprint, present, values)
         mistake = shared_mistake(self.likenesses, self.pipeline.input.scale)
         passed = effect <= limit and mistake is None
         finding, advice = _in_words(effect, limit, bias, mistake and mistake.name, len(values))
@@ -104,7 +100,7 @@ class Survey:
         )
 
     def _site_effect(
-        self, fingerprint: Fingerprint, present: Indices, values: Floats
+        self, fingerprint: Fingerprint, present: Indices, given: Floats
     ) -> tuple[float, float, tuple[float, ...]]:
         """A site moves a feature's mean surprise, which sampling alone leaves near 0."""
         profile, model = fingerprint.on(present), self.pipeline.model
@@ -113,20 +109,25 @@ class Survey:
         effects = np.zeros((len(model.score_names), len(typical)))
         effects[:, model.positions] = model.effects_at(typical)
         errors = profile.surprise_errors
-        surprises = profile.figures(values - profile.means).surprises / errors
+        counts = np.isfinite(given).sum(axis=0)
+        surprises = np.where(np.isfinite(given), given, np.nanmean(given, axis=0)) / errors
         # Another case mix moves the features as they vary with the score. That is no site's doing.
         mix = profile.covariances(effects[:, fingerprint.positions[present]])
         along = profile.figures(mix).surprises[: len(present) // MIN_FEATURES] / errors
         surprises -= surprises @ np.linalg.pinv(along, 1e-6) @ along
-        sampling = surprises.var(axis=0, ddof=1) / len(values)
+        sampling = surprises.var(axis=0) * len(given) / (counts - 1) / counts
         sampling += 1 / self.cohort if self.cohort else 0
         squares = surprises.mean(axis=0) ** 2 - sampling
         chance = CHANCE_DEVIATIONS * np.sqrt(2 / len(present)) * sampling.mean()
         size = np.sqrt(max(np.mean(squares * errors**2), 0))
+        bias = size * np.linalg.norm(effects, axis=1)
+        if uncertainty := self.pipeline.uncertainty:
+            # Effects that lie along the factors cause no surprise. What the file measured has them.
+            bias = np.maximum(bias, uncertainty.errors)
         return (
             float(np.sqrt(max(squares.mean(), 0))),
             float(np.sqrt(MAX_EFFECT**2 + chance)),
-            tuple((size * np.linalg.norm(effects, axis=1)).tolist()),
+            tuple(bias.tolist()),
         )
 
 

@@ -10,9 +10,10 @@ from scorer import Signature, __version__
 from scorer.core import ChipInput, Message, refuse_unused
 from sigfmt.arguments import known_as, takes
 from sigfmt.comparison import counterpart
+from sigfmt.data.dataset import Dataset
 from sigfmt.data.labels import LabelOptions, Outcomes
 from sigfmt.data.loading import load_labelled
-from sigfmt.data.options import DataOptions
+from sigfmt.data.options import DataOptions, tables_of
 from sigfmt.data.patients import by_patient
 from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
@@ -82,10 +83,16 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
     require_confidence(confidence := options.get("confidence"))
     with one_blas_thread():
         dataset, known = load_labelled(data, labels, options, options, purpose)
-        outcomes, normalised = known.outcomes(dataset.ids, options), normalise(dataset)
+        normalised, tables = normalise(dataset), tables_of(data)
+
+        def outcomes_of(own: Dataset) -> Outcomes:
+            listed = [tables[name] for name in own.raw.names if name in tables]
+            return known.outcomes(own.ids, options, listed if len(listed) == len(own) else ())
+
+        outcomes = outcomes_of(dataset)
         if odd := strays(normalised.values, outcomes.target.groups):
             normalised = normalised.without(odd)
-            outcomes = known.outcomes(normalised.dataset.ids, options)
+            outcomes = outcomes_of(normalised.dataset)
         if outcomes.target.studies is None:
             refuse_unused(Message("without {study}"), confidence=confidence)
         outcomes = by_patient(outcomes, normalised.values, normalised.dataset.raw.names)

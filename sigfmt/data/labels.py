@@ -14,7 +14,7 @@ from scorer.readers import Data, SampleSheet, as_sheet, is_table, to_number, wit
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
 from sigfmt.data.options import listed, stacked
-from sigfmt.data.studies import STUDY_HEADING, are_large, with_studies
+from sigfmt.data.studies import STUDY_HEADING, are_studies, with_studies
 from sigfmt.data.targets import interpret, survival
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target, weighted
 
@@ -49,7 +49,8 @@ class LabelOptions(TypedDict, total=False):
         Samples that must share a fold, as one patient's always do.
     study : column, or values
         Each sample's study or batch, to learn within. By default a column headed study, cohort,
-        centre or site, if its levels are large. "none" turns that off.
+        centre or site, or else the DataFrames of a list, if they are large.
+        "none" turns that off.
     """
 
     target: str | None
@@ -95,7 +96,10 @@ class Labels:
     def targets(self, ids: Sequence[str]) -> list[str]:
         return [self.facts["target"][name] for name in ids]
 
-    def outcomes(self, ids: Sequence[str], options: LabelOptions) -> Outcomes:
+    def outcomes(
+        self, ids: Sequence[str], options: LabelOptions, tables: Sequence[str] = ()
+    ) -> Outcomes:
+        """`tables` says which each sample came in, if the data was a list of them."""
         with blame(self.sheet.source):
             if len(ids) < MIN_SAMPLES:
                 raise InputError(
@@ -103,7 +107,13 @@ class Labels:
                     f"{len(ids)} samples have a label, and training needs {MIN_SAMPLES}",
                 )
             target = self._target(ids, options)
-            if studies := self.of(ids, "study") or self._studies(ids, options):
+            studies, patients = self.of(ids, "study"), self._patients(ids, options.get("target"))
+            if options.get("study") is None and "folds" not in self.facts:
+                studies = self._studies(ids, options, patients)
+                if studies is None and tables and are_studies(tables, patients):
+                    log.info("Learning within the tables, as if each were a study.")
+                    studies = list(tables)
+            if studies:
                 target = with_studies(target, studies)
             columns = {name: [own[one] for one in ids] for name, own in self.covariates.items()}
             folds, groups = self.of(ids, "folds") or options.get("folds"), self.of(ids, "groups")
@@ -114,7 +124,7 @@ class Labels:
             design,
             folds,
             groups,
-            self._patients(ids, options.get("target")),
+            patients,
         )
 
     def _target(self, ids: Sequence[str], options: LabelOptions) -> Target:
@@ -132,17 +142,17 @@ class Labels:
         weights = None if texts is None else list(map(to_number, texts))
         return weighted(target, weights, balance=options.get("balance", False))
 
-    def _studies(self, ids: Sequence[str], options: LabelOptions) -> list[str] | None:
+    def _studies(
+        self, ids: Sequence[str], options: LabelOptions, patients: Sequence[str] | None
+    ) -> list[str] | None:
         """Pooled, studies would be learnt in place of the disease, and flatter the figures."""
-        if options.get("study") is not None or self.facts.keys() & {"folds", "groups"}:
-            return None
-        used = {loose(str(name)) for name in (options.get("target"), *self.covariates)}
+        used = [options.get("target"), options.get("groups"), *self.covariates]
+        taken = {loose(name) for name in used if isinstance(name, str)}
         for heading in filter(STUDY_HEADING.fullmatch, self.sheet.headings):
             with suppress(SigError):  # it may be the ID column
                 known = self.sheet.column(heading)
-                if loose(heading) not in used and are_large(
-                    names := [known.get(one, "") for one in ids]
-                ):
+                names = [known.get(one, "") for one in ids]
+                if loose(heading) not in taken and are_studies(names, patients):
                     log.info("Learning within the studies of the column %r.", heading)
                     return names
         return None

@@ -81,9 +81,19 @@ def listed(names: Iterable[object] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(map(str, () if names is None else names))
 
 
+def _are_frames(given: Any) -> bool:
+    return isinstance(given, list | tuple) and bool(given) and hasattr(given[0], "columns")
+
+
+def tables_of(data: Any) -> dict[str, str]:
+    """For a list of DataFrames, which one each sample is in."""
+    frames = enumerate(data if _are_frames(data) else (), 1)
+    return {str(name): f"table {at}" for at, frame in frames for name in frame.index}
+
+
 def stacked(given: Any) -> Any:
     """A list of DataFrames as one. Anything else stays as it is."""
-    if not isinstance(given, list | tuple) or not given or not hasattr(given[0], "columns"):
+    if not _are_frames(given):
         return given
     import pandas as pd
 

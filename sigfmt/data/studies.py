@@ -20,8 +20,11 @@ MAX_STUDIES = 40
 OTHERS = "others"
 
 
-def are_large(names: Sequence[str]) -> bool:
+def are_studies(names: Sequence[str], patients: Sequence[str] | None) -> bool:
     """Whether a column is to be used unasked: most samples are in two or more large studies."""
+    # A column headed site may say where in the body. A patient is at one centre.
+    if patients and len(set(zip(patients, names, strict=True))) > 1.1 * len(set(patients)):
+        return False
     large = [
         size for name, size in Counter(map(loose, names)).items() if name and size >= LARGE_STUDY
     ]
@@ -49,7 +52,7 @@ def _require_contrast(target: Target, studies: Indices) -> None:
     """Only what differs within a study can be told from the study's own effects."""
     outcomes = target.values[:, 1] if target.family == "cox" else target.values
     parts = [outcomes[studies == at] for at in range(len(target.study_names))]
-    useful = [own.any() if target.family == "cox" else np.ptp(own) > 0 for own in parts]
+    useful = target.varies_by_study
     flat = [name for name, fine in zip(target.study_names, useful, strict=True) if not fine]
     compared = {value for own, fine in zip(parts, useful, strict=True) if fine for value in own}
     alone = [name for at, name in enumerate(target.classes) if at not in compared]

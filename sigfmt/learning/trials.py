@@ -66,16 +66,29 @@ def within_studies(
 ) -> Trial:
     features = design.shape[1] - procedure.covariates
     adjusted = without_study_effects(design, target, features)
-    if left_out := leave_studies_out(procedure, design, adjusted, target, seed):
-        selection, evidence = choose(procedure, adjusted, target, folds), left_out.evidence(target)
-        count = len(np.unique(np.asarray(target.studies)[left_out.samples]))
-        validation = f"leaving each of {count} studies out, uncalibrated"
-    else:
-        (selection, validation), evidence = cross_validate(procedure, adjusted, target, folds), 0
-    if evidence < CLEAR_EVIDENCE:
+    selection = choose(procedure, adjusted, target, folds)
+    left_out, studies = (
+        leave_studies_out(procedure, design, adjusted, target, seed),
+        np.asarray(target.studies),
+    )
+    count = len(np.unique(studies[left_out.samples])) if left_out else 0
+    validation = f"leaving each of {count} studies out, uncalibrated"
+    if count < len(target.study_names):
+        validation += f"; {len(target.study_names) - count} could not be spared"
+    evidence = left_out.evidence(target) if left_out else 0
+    if left_out is None or count < 2 or evidence < CLEAR_EVIDENCE:
         # The labels had a say in the adjustment, so it cannot show a signal. Centring can.
-        centred = without_study_effects(design, target, features, beside_label=False)
-        evidence = _searched(procedure, centred, target, folds)
+        used = np.flatnonzero(np.isin(studies, np.flatnonzero(target.varies_by_study)))
+        own, inner = target.subset(used), np.unique(folds[used], return_inverse=True)[1]
+        centred = without_study_effects(design[used], own, features, beside_label=False)
+        if count < 2:
+            paired = procedure.residuals and procedure.residuals.of(used)
+            within, design_name = cross_validate(
+                replace(procedure, residuals=paired), centred, own, inner
+            )
+            left_out = LeftOut(used, within.held_out, np.zeros_like(within.held_out))
+            validation = f"{design_name} within studies, since too few could be left out"
+        evidence = _searched(procedure, centred, own, inner)
     selection = _trimmed(selection, adjusted, procedure)
     error = error_at_a_new_centre(selection.model, design, adjusted, target)
     return Trial(selection, selection.model.scores(adjusted), evidence, validation, left_out, error)

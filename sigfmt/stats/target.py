@@ -57,6 +57,12 @@ class Target:
             *(np.asarray(self.studies == at) for at in range(len(self.study_names))),
         ]
 
+    @property
+    def varies_by_study(self) -> list[bool]:
+        """Whether each study has labels to compare: several values, or for survival an event."""
+        parts = (self.values[self.studies == at] for at in range(len(self.study_names)))
+        return [bool(own[:, 1].any() if self.family == "cox" else np.ptp(own)) for own in parts]
+
     def subset(self, samples: Indices) -> "Target":
         weights = None if self.weights is None else self.weights[samples]
         patients = None if self.patients is None else self.patients[samples]

@@ -209,13 +209,14 @@ def test_weights_that_feel_the_depth_insist_on_reference_genes():
     assert set(codes(made.score(COUNTS[list(made.features)], platform="P"))) == {"no_depth"}
 
 
-@pytest.mark.parametrize("columns", [["id", "symbol"], ["symbol", "id"]])
+@pytest.mark.parametrize("columns", [["id", "symbol"], ["symbol", "id"], ["row", "symbol", "id"]])
 def test_a_map_at_scoring_sums_a_gene_s_parts(tmp_path, columns):
     new = COUNTS[50:]
     parts = pd.concat([new // 3, new - new // 3], axis=1)
     ids = [f"ENSG{at:011}" for at in range(1800)]
     pairs = pd.DataFrame({"id": ids, "symbol": parts.columns})
     pairs.loc[len(pairs)] = ids[800], "Gene801"  # ambiguous, and of no weight
+    pairs["row"] = range(len(pairs))
     pairs[columns].to_csv(tmp_path / "map.csv", index=False)
     data = save(parts.set_axis([f"{one}.7" for one in ids], axis=1), tmp_path / "new.tsv")
     sigfmt.write(on_counts(), tmp_path / "a.h5")
@@ -246,6 +247,12 @@ def test_verify_sees_a_site_effect_that_single_samples_pass():
     assert result.score_bias[0] == pytest.approx(0.4 * np.linalg.norm(parent().weights), rel=0.2)
     assert parent().verify(site + np.arange(15)[:, None]).effect == pytest.approx(result.effect)
     assert result.finding.replace("'", "&#39;") in sigfmt.report(parent(), site)
+
+
+def test_verify_uses_samples_with_scattered_gaps():
+    gaps = np.random.default_rng(0).random((40, 120)) < 0.08 * ~OLD.columns.isin(parent().features)
+    home, away = (parent().verify(one.mask(gaps)) for one in (OLD[:40], OLD[:40] + 0.4 * BIAS))
+    assert (home.samples, home.passed, away.passed) == (40, True, False)
 
 
 def test_verify_as_a_command(tmp_path):

@@ -169,3 +169,34 @@ def test_the_real_ovarian_signature_no_longer_learns_its_studies():
     early = pd.Series(labels["study"] == "GSE8842")[values.index].to_numpy()
     assert 0.35 < auc(made.score(values).score, early) < 0.65
     assert made.manifest["performance"]["metrics"]["concordance"] < 0.62
+
+
+def test_the_frames_of_a_list_are_studies_and_a_patient_column_does_not_hide_them():
+    parts = [own for _, own in FRAME.groupby(STUDY)]
+    listed = sigfmt.train(parts, LABELS["state"], scale="log2")
+    assert listed.weights == pytest.approx(within().weights)
+    grouped = sigfmt.train(
+        FRAME,
+        LABELS.assign(family=np.arange(160) // 2),
+        target="state",
+        scale="log2",
+        groups="family",
+    )
+    assert "4 studies out" in grouped.manifest["performance"]["method"]
+
+
+def test_a_site_in_the_body_is_no_study():
+    sheet = LABELS[["state"]].assign(patient=np.arange(160) % 80, site=np.arange(160) // 80)
+    assert sigfmt.train(CLEAN, sheet, target="state", scale="log2").pipeline.uncertainty is None
+
+
+def test_where_no_two_studies_can_be_spared_the_figures_come_from_within():
+    used = (STUDY == 1) | ((STUDY == 3) & ~ILL)
+    performance = sigfmt.train(FRAME[used], LABELS, target="state", scale="log2").manifest[
+        "performance"
+    ]
+    assert "within studies, since too few" in performance["method"]
+    assert ("auc in B" in performance["metrics"], "accuracy in D" in performance["metrics"]) == (
+        True,
+        False,
+    )
