@@ -6,7 +6,6 @@ import numpy as np
 
 from scorer import Signature
 from scorer.core import Floats, Indices, InputError, Message, UsageError, as_linear
-from sigfmt.stats.correlation import correlation
 from sigfmt.stats.mixture import CLASS_SCORES, ClassScores
 from sigfmt.transfer import batches, offsets, unlabelled
 from sigfmt.transfer.offsets import Line
@@ -64,8 +63,7 @@ class Unlabelled(CaseMix):
         mean = unlabelled.by_profile(profile, effects, values, np.array(fingerprint.score_means))
         shifts, errors = mean.means - raw.mean(axis=0), np.sqrt(np.abs(mean.covariance.diagonal()))
         if classes := _class_scores(self.parent):
-            likeness = float(correlation(profile.means, values.mean(axis=0)))
-            shifts, errors = unlabelled.by_mixture(classes, raw, mean, likeness)
+            shifts, errors = unlabelled.by_mixture(classes, raw, mean)
             # The parent's own samples show where its classes lie only so well.
             sizes = (self.parent.manifest["training"] or {}).get("class_sizes") or {"": np.inf}
             errors = np.sqrt(

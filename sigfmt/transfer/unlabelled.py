@@ -20,9 +20,6 @@ EVENNESS = 0.6  # of the Dirichlet prior on the case mix; below 1, it expects lo
 PROFILE_DOUBT = 2.0  # a platform's effects are not independent, so the profile errs by more
 FREEDOM = 4  # of Student's t, for errors that rest on a model
 SLOPES = (0.4, 1.4)  # how far platforms compress or stretch scores
-# A site whose mean profile correlates so well with the parent's has the same technology. With the
-# wider slopes, one class alone would pass there for a compressed mixture.
-SAME_TECHNOLOGY, NEAR_SLOPES = 0.9, (0.8, 1.2)
 # The model is only roughly true, so a batch counts as at most so many samples: for the offset, and
 # for its error.
 MAX_SUPPORT, MAX_EVIDENCE = 30, 10
@@ -75,20 +72,15 @@ def by_profile(parent: Profile, effects: Floats, values: Floats, usual: Floats) 
     return Estimate(usual + differences @ gains, PROFILE_DOUBT**2 * covariance)
 
 
-def by_mixture(
-    classes: ClassScores, raw: Floats, prior: Estimate, likeness: float
-) -> tuple[Floats, Floats]:
-    """The offsets and their errors, by importance sampling over case mixes and slopes.
-
-    `likeness` is the correlation of the batch's mean profile with the parent's.
-    """
+def by_mixture(classes: ClassScores, raw: Floats, prior: Estimate) -> tuple[Floats, Floats]:
+    """The offsets and their errors, by importance sampling over case mixes and slopes."""
     random, whitening = np.random.default_rng(0), classes.whitening
     centre, back = raw.mean(axis=0), np.linalg.pinv(whitening)
     own = (raw[evenly_spaced(raw[:, 0].argsort(), MAX_SAMPLES)] - centre) @ whitening
     count, directions = min(len(raw), MAX_EVIDENCE), own.shape[1]
     mixes = random.dirichlet(np.full(len(classes.means), EVENNESS), DRAWS)
     slopes, noise = (
-        random.uniform(*(NEAR_SLOPES if likeness > SAME_TECHNOLOGY else SLOPES), DRAWS),
+        random.uniform(*SLOPES, DRAWS),
         random.normal(size=(DRAWS, directions)),
     )
     # Each draw says what the batch's mean score truly is.
