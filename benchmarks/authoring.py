@@ -39,7 +39,7 @@ def said(values, labels):
 
 
 def replicates(values):
-    found = re.search(r"(\d+) replicates", said(values, list(np.resize(["a", "b"], len(values)))))
+    found = re.search(r"(\d+) replicate", said(values, list(np.resize(["a", "b"], len(values)))))
     return int(found[1]) if found else 0
 
 

@@ -8,7 +8,8 @@ that are 10% to 90% positive, or as many as the site allows, and scores the whol
 signatures and two draws of each mix. It gives balanced accuracy by the side of the score, beside
 that of the best offset in hindsight. The third has ten 60/40 splits of each paired task, and counts
 a call as right if it is the parent's on the home platform. The limits of `--unlabelled` were chosen
-on these same cohorts with other seeds, so the first two tables flatter it somewhat.
+on these same cohorts, mostly with other seeds, so the first two tables flatter it somewhat. A
+refused calibration is left out of the second table's means, and counts as withheld in the third.
 """
 
 import logging

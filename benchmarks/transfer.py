@@ -6,7 +6,8 @@ which cross-validation finds no signal give no signature, and are counted. Agree
 samples that both platforms call, and stands beside the share of platform 2's samples that get no
 call. R's zeroSum is fitted to the same log values at `lambda.min`, has the mean difference of the
 training pairs added to its offset, and calls every sample. About 4% of the breast pairs are
-swapped at the source.
+swapped at the source. No-calls after calibration, and at a centre that was left out, include the
+borderline ones.
 """
 
 import logging

@@ -144,5 +144,5 @@ def _in_words(
         f"These {count} samples differ from the signature's site, lot or processing: {figures}. "
         f"Their scores may be biased by about {max(bias):.2g}, either way.",
         "Check how they were processed. If that is as it should be, make this site's own signature "
-        "with `sigfmt calibrate`, which takes 20 ordinary samples with no labels.",
+        "with `sigfmt calibrate`, which needs only 20 unlabelled samples.",
     )

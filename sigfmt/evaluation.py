@@ -123,6 +123,8 @@ def _is_own_cohort(signature: Signature, values: Floats) -> bool:
     present = np.flatnonzero(np.isfinite(values).all(axis=0))
     if fingerprint is None or len(present) < 3 or len(values) < 2:
         return False
+    if manifest["calibration"] and not manifest["performance"]:  # it saw no labels and no pairs
+        return False
     profile, made_from = fingerprint.on(present), manifest["calibration"] or manifest["training"]
     residuals = values[:, present] - profile.means
     mean = residuals.mean(axis=0, keepdims=True)

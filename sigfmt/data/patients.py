@@ -19,9 +19,10 @@ def by_patient(outcomes: Outcomes, values: Floats, names: Sequence[str]) -> Outc
     replicates = replicate_sets(values)
     if again := [f"{names[at]} ~ {names[to]}" for at, to in enumerate(replicates) if at != to]:
         log.warning(
-            "The data holds %d replicates, each so like another sample that the two count as one "
+            "The data holds %d %s, each so like another sample that the two count as one "
             "patient and share a fold: %s.",
             len(again),
+            "replicates" if again[1:] else "replicate",
             some(again),
         )
     patients = merged(replicates, outcomes.patients)

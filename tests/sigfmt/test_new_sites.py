@@ -62,6 +62,11 @@ def test_one_class_alone_is_refused_or_changes_few_calls(ill):
     assert share < 0.05
 
 
+def test_an_unlabelled_batch_may_judge_its_own_child():
+    made = child(NEW[:40], unlabelled=True)
+    assert sigfmt.evaluate(made, NEW[:40], LABELS["state"]).held_out
+
+
 def test_several_classes_and_numbers_are_calibrated_too():
     assert changed(child(NEW[:40], parent("kind"), unlabelled=True), parent("kind")) < 0.1
     near = OLD + BIAS / 4
