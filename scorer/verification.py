@@ -93,8 +93,8 @@ class Survey:
         effect, limit, bias = self._site_effect(fingerprint, present, values)
         mistake = shared_mistake(self.likenesses, self.pipeline.input.scale)
         passed = effect <= limit and mistake is None
-        finding, advice = _in_words(effect, limit, bias, mistake and mistake.name, len(values))
         name = mistake and mistake.name
+        finding, advice = _in_words(effect, limit, bias, name, len(values))
         return Verification(
             passed, len(values), values.shape[1], effect, limit, name, bias, finding, advice
         )

@@ -14,8 +14,8 @@ from scorer.core.scale_mistakes import Likeness, Mistake
 from scorer.core.steps import MedianRatio, apply_steps
 from scorer.core.trace import Failures, Trace
 
-# These are the spec's. All but the first two were chosen on public cohorts, and on other splits
-# than those that the benchmark of mistakes reports.
+# These are the spec's. The odds were chosen on public cohorts, on other splits than the
+# benchmark's, and the limits for counts on public blank lanes and diluted samples.
 LIMIT_DEVIATIONS = 3.5  # as far out as a writer puts a fingerprint's limits
 MISFIT_ERROR = 0.755  # of one normal value's size, relative to its mean
 LIKELIER = math.log(2)  # the log odds from which a wrong scale counts, if it changes the result

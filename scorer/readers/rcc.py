@@ -48,7 +48,8 @@ def read_rcc(stream: Stream, name: str) -> Samples:
         {row[0].lower(): row[1] for row in sections.get("lane_attributes", []) if row[1:]},
         positives,
     )
-    values, lanes = np.array([[count for _, count in own] for own in wells.values()]), [lane]
+    values = np.array([[count for _, count in own] for own in wells.values()])
+    lanes = [lane] * len(wells)
     if negatives:
         # By the root mean square, a few high probes among hundreds of idle ones are no blank.
         levels = np.sqrt(np.square(values).mean(axis=1)) / max(np.mean(negatives), 1)
@@ -58,7 +59,7 @@ def read_rcc(stream: Stream, name: str) -> Samples:
         panels.pop(),
         values,
         scale=COUNTS,
-        lanes=lanes if negatives else lanes * len(wells),
+        lanes=lanes,
         housekeeping=sorted(housekeeping),
     )
 

@@ -50,13 +50,12 @@ def with_studies(target: Target, names: Sequence[str]) -> Target:
 
 def _require_contrast(target: Target, studies: Indices) -> None:
     """Only what differs within a study can be told from the study's own effects."""
-    outcomes = target.values[:, 1] if target.family == "cox" else target.values
-    parts = [outcomes[studies == at] for at in range(len(target.study_names))]
     useful = target.varies_by_study
     flat = [name for name, fine in zip(target.study_names, useful, strict=True) if not fine]
-    compared = {value for own, fine in zip(parts, useful, strict=True) if fine for value in own}
-    alone = [name for at, name in enumerate(target.classes) if at not in compared]
-    if not compared or alone:
+    compared = np.isin(studies, np.flatnonzero(useful))
+    members = zip(target.classes, target.indicators, strict=True)
+    alone = [name for name, own in members if not (own & compared).any()]
+    if not compared.any() or alone:
         detail = Message(
             "the labels are confounded with study: {cause}, so a signature would learn the study. "
             "Add a study that has several, or if these are no batches give {study} as none",

@@ -15,6 +15,7 @@ from scorer.core import (
     some,
 )
 from sigfmt.preprocessing.freezing import Frozen
+from sigfmt.stats.correlation import unit_rows
 from sigfmt.stats.robust import evenly_spaced
 from sigfmt.stats.target import MIN_GROUP_SIZE
 
@@ -53,10 +54,7 @@ def require_private(values: Floats, model: LinearModel, fingerprint: Fingerprint
 
 def _likeness(values: Floats, stored: Floats) -> float:
     """The highest correlation of a stored row with one patient, unless a group shares it."""
-    residuals = values - values.mean(axis=0)
-    patients, rows = (part - part.mean(axis=1, keepdims=True) for part in (residuals, stored))
-    lengths = np.outer(np.linalg.norm(rows, axis=1), np.linalg.norm(patients, axis=1))
-    ranked = np.sort(np.abs(rows @ patients.T) / np.maximum(lengths, 1e-300))
+    ranked = np.sort(np.abs(unit_rows(stored) @ unit_rows(values - values.mean(axis=0)).T))
     best, shared = ranked[:, -1], ranked[:, -MIN_GROUP_SIZE]
     return float(best.max(where=(best > MAX_LIKENESS) & (shared < best / 2), initial=0))
 

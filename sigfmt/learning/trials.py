@@ -76,7 +76,7 @@ def within_studies(
     if count < len(target.study_names):
         validation += f"; {len(target.study_names) - count} could not be spared"
     evidence = left_out.evidence(target) if left_out else 0
-    if left_out is None or count < 2 or evidence < CLEAR_EVIDENCE:
+    if count < 2 or evidence < CLEAR_EVIDENCE:
         # The labels had a say in the adjustment, so it cannot show a signal. Centring can.
         used = np.flatnonzero(np.isin(studies, np.flatnonzero(target.varies_by_study)))
         own, inner = target.subset(used), np.unique(folds[used], return_inverse=True)[1]

@@ -68,3 +68,18 @@ class WholeSampleStep(Step):
 
     def carries(self, marked: Mask) -> Mask:
         return marked[self.keep]
+
+
+@dataclass(frozen=True)
+class ReferenceStep(WholeSampleStep):
+    """A step that looks only at the values that it passes on, and at some `reference` ones."""
+
+    reference: Indices
+
+    def needs(self, outputs: Indices, inputs: int) -> Indices:
+        return np.flatnonzero(np.bincount(np.concatenate([self.keep[outputs], self.reference])))
+
+    def only(self, outputs: Indices) -> Self:
+        needed = self.needs(outputs, 0)
+        keep, reference = map(needed.searchsorted, (self.keep[outputs], self.reference))
+        return replace(self, keep=keep, reference=reference)

@@ -7,17 +7,16 @@ import numpy as np
 
 from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import Reason
-from scorer.core.steps.base import WholeSampleStep
+from scorer.core.steps.base import ReferenceStep
 from scorer.core.store import ArrayStore, Json, require
 
 MIN_REFERENCE = 10  # the spec's: the median of fewer ratios is noisier than that of all there are
 
 
 @dataclass(frozen=True)
-class MedianRatio(WholeSampleStep):
+class MedianRatio(ReferenceStep):
     kind = "median_ratio"
     failure = Reason("no_depth", "too few genes have counts to judge the depth; give them all")
-    reference: Indices
     typical: Floats  # a value an input, at a depth of 1; or 0 where there is none
     min_depth: float
     min_genes: int = 0  # of the reference. Zero-sum weights hardly feel the depth, and need none
@@ -39,16 +38,11 @@ class MedianRatio(WholeSampleStep):
     def apply(self, values: Floats) -> Floats:
         return values.take(self.keep, axis=1) / self.depths(values)[:, None]
 
-    def needs(self, outputs: Indices, inputs: int) -> Indices:
-        return np.flatnonzero(np.bincount(np.concatenate([self.keep[outputs], self.reference])))
-
     def requires(self, outputs: Indices, inputs: int) -> Indices:
         return np.flatnonzero(np.bincount(self.keep[outputs]))
 
     def only(self, outputs: Indices) -> Self:
-        needed = self.needs(outputs, 0)
-        keep, reference = map(needed.searchsorted, (self.keep[outputs], self.reference))
-        return replace(self, keep=keep, reference=reference, typical=self.typical[needed])
+        return replace(super().only(outputs), typical=self.typical[self.needs(outputs, 0)])
 
 
 def _positive_medians(ratios: Floats) -> tuple[Floats, Indices]:
