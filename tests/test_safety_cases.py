@@ -114,4 +114,6 @@ def test_real_ct_values_are_no_case_mix():
     options = {"scale": "log2", "platform": "qPCR", "assume_same_case_mix": True}
     with pytest.raises(scorer.InputError, match="such as Ct"):
         sigfmt.calibrate(parent, ct[genes], **options)
+    with pytest.raises(scorer.InputError, match="delta-delta Ct"):
+        sigfmt.calibrate(parent, ct[genes] - ct[genes].mean(), **options)
     assert sigfmt.calibrate(parent, -ct[genes], **options)

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 # These limits are chosen.
 MIN_DIRECTION = 2  # in standard errors of the correlation of two platforms' mean profiles
 MIN_CT_DIRECTION = 1  # for values in the range of Ct
+MIN_PROFILE = 0.1  # of the variance that sampling alone gives the features' means
 CLEAR_DIRECTION = 4
 CT_RANGE = (5, 18, 45)  # no Ct is below the first or above the last, and most exceed the second
 MAX_SPREAD_RATIO = 2.2  # of scores; platforms compress them to 0.7, and log10 to 0.3
@@ -38,6 +39,16 @@ def require_right_scale(bridge: Sequence[Likeness], scale: Scale) -> None:
     if mistake := shared_mistake(bridge, scale):
         detail = "the bridge looks like {mistake}; convert it, or give its scale with {scale}"
         raise InputError("wrong_scale", Message(detail, mistake=mistake.name))
+
+
+def require_uncentred(values: Floats) -> None:
+    sampling = values.var(axis=0, ddof=1).mean() / len(values)
+    if values.shape[1] > 3 and values.mean(axis=0).var() < MIN_PROFILE * sampling:
+        detail = (
+            "each feature is centred on these samples, as in delta-delta Ct, so nothing shows "
+            "which way the values run; give them uncentred, or use {bridge} or {labels}"
+        )
+        raise InputError("wrong_scale", Message(detail))
 
 
 def require_same_direction(parent: Profile, values: Floats) -> None:

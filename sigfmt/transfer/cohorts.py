@@ -44,6 +44,7 @@ class CaseMix(Reference):
             detail = Message("the parent knows too few of these features; use {bridge} or {labels}")
             raise InputError("too_few_features", detail)
         profile, values = fingerprint.on(theirs), shared[1][:, own]
+        batches.require_uncentred(values)
         batches.require_same_biology(profile, values)
         batches.require_same_direction(profile, values)
         batches.require_same_spread(fingerprint, raw, narrowest)

@@ -98,9 +98,10 @@ CELLS = np.random.default_rng(5).normal(0, 3, (3, 120))[np.arange(30) % 3]
         (-NEW[:30], "wrong_scale"),
         (NEW[:30].set_axis(np.roll(NEW.columns, 7), axis=1), "foreign_batch"),
         (NEW[:30] + CELLS, "foreign_batch"),
+        (NEW[:30].mean() - NEW[:30], "wrong_scale"),
         (NEW[:19], "too_few_samples"),
     ],
-    ids=["reversed", "wrong genes", "wrong specimen", "few"],
+    ids=["reversed", "wrong genes", "wrong specimen", "delta-delta Ct", "few"],
 )
 def test_a_batch_that_cannot_tell_is_refused(data, code):
     with pytest.raises(scorer.InputError) as caught:
