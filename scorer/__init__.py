@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scorer.session import Batch
     from scorer.signature import Signature, load
     from scorer.validation import Verdict, validate
-    from scorer.verification import Verification
+    from scorer.verification.sites import Verification
 else:
     __getattr__ = on_demand(__name__, "validation", "signature", "results")
 

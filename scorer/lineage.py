@@ -3,8 +3,8 @@
 import numpy as np
 
 from scorer.container.findings import Findings
-from scorer.core.identifiers import first_places
 from scorer.core.models import as_linear
+from scorer.readers.lookup import first_places
 from scorer.signature import Signature
 
 

@@ -25,7 +25,7 @@ from scorer.results import Results
 from scorer.runtime.parallel import in_parallel
 from scorer.session import Batch, Matcher, Session, require_covariates, require_platform
 from scorer.summary import facts
-from scorer.verification import Survey, Verification
+from scorer.verification.sites import Survey, Verification
 
 # How many values of self-tests `load` runs. Each case takes as long as a real sample.
 SELF_TEST_VALUES = 500_000

@@ -16,11 +16,10 @@ from scorer.core import (
     UsageError,
     as_linear,
     explain_mismatch,
-    first_places,
     refuse_unused,
 )
 from scorer.core.steps import carried
-from scorer.readers import Data, FilePath
+from scorer.readers import Data, FilePath, first_places
 from sigfmt.arguments import as_signature, known_as, takes
 from sigfmt.data.labels import LabelOptions, read_labels
 from sigfmt.data.loading import load_dataset

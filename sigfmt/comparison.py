@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core import LOG2, Floats, Indices, InputError, explain_mismatch, match
+from scorer.core import LOG2, Floats, Indices, InputError, explain_mismatch
+from scorer.readers import match
 from sigfmt.arguments import known_as
 from sigfmt.data.joining import Wanted
 from sigfmt.data.loading import data_name, load_dataset

@@ -16,12 +16,11 @@ from scorer.core import (
     Message,
     UsageError,
     blame,
-    first_places,
     refuse_unused,
     scale_named,
     some,
 )
-from scorer.readers import names_features
+from scorer.readers import first_places, names_features
 from sigfmt.arguments import takes
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.fitted_models import weights_of

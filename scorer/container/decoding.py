@@ -89,14 +89,5 @@ def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline
     with findings.at("/manifest/features"):
         require(len(features) == size, f"each of the steps' {size} outputs has one ID")
     findings.settle()
-    return Pipeline(
-        input_,
-        imputation,
-        tuple(steps),
-        features,
-        limits,
-        fingerprint,
-        model,
-        decision,
-        uncertainty,
-    )
+    parts = input_, imputation, tuple(steps), features, limits, fingerprint, model, decision
+    return Pipeline(*parts, uncertainty)

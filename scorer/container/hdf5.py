@@ -132,11 +132,8 @@ def _values(dataset: h5py.Dataset, content: bytes) -> NDArray[Any]:
     """HDF5 inflates a chunk to whatever size it comes to, so chunks are unpacked here."""
     if dataset.chunks is None:
         return np.asarray(dataset[()])
-    values, shape, filters = (
-        np.zeros(dataset.shape, dataset.dtype),
-        dataset.chunks,
-        _filters(dataset),
-    )
+    values = np.zeros(dataset.shape, dataset.dtype)
+    shape, filters = dataset.chunks, _filters(dataset)
     size = math.prod(shape) * values.itemsize
     sides = zip(dataset.shape, shape, strict=True)
     for corner in product(*(range(0, length, side) for length, side in sides)):

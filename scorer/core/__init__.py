@@ -5,34 +5,15 @@ from typing import TYPE_CHECKING
 from scorer.core.exports import on_demand
 
 if TYPE_CHECKING:
+    # isort: off
     from scorer.core.arrays import Floats, Indices, Mask, median
     from scorer.core.covariates import MISSING_CODES, Covariate, joint_effect
     from scorer.core.decision import Decision
-    from scorer.core.errors import (
-        ERROR,
-        NO_CALL,
-        OK,
-        InputError,
-        Message,
-        OutputError,
-        Reason,
-        SigError,
-        SignatureError,
-        UsageError,
-        blame,
-        refuse_unused,
-        some,
-    )  # fmt: skip
+    from scorer.core.errors import ERROR, NO_CALL, OK, Message, Reason, blame, refuse_unused, some
+    from scorer.core.errors import InputError, OutputError, SigError, SignatureError, UsageError
     from scorer.core.fingerprint import Fingerprint, Profile
-    from scorer.core.identifiers import (
-        as_number,
-        explain_mismatch,
-        first_places,
-        label_key,
-        loose,
-        match,
-        match_features,
-    )  # fmt: skip
+    from scorer.core.identifiers import as_number, explain_mismatch, label_key, loose
+    from scorer.core.identifiers import match_features
     from scorer.core.imputation import Imputation
     from scorer.core.input_checks import INPUT_CHECKS
     from scorer.core.inputs import ChipInput, FeatureMatch, Input, TableInput
@@ -41,7 +22,7 @@ if TYPE_CHECKING:
     from scorer.core.pipeline import Pipeline
     from scorer.core.progress import report_progress
     from scorer.core.samples import Chip, Samples
-    from scorer.core.scale_mistakes import Likeness, shared_mistake
+    from scorer.core.scale_mistakes import Likeness
     from scorer.core.scales import COUNTS, LINEAR, LOG2, SCALES, Scale, scale_named
     from scorer.core.scored import ScoredSample
     from scorer.core.store import Json
@@ -61,7 +42,7 @@ __all__ = [
     "LaneLimits", "Likeness", "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline",
     "Profile", "Reason", "Samples", "Scale", "ScoredSample", "SigError", "SignatureError",
     "TableInput", "Trace", "Uncertainty", "UsageError", "as_linear", "as_number", "blame", "depth",
-    "explain_mismatch", "first_places", "joint_effect", "label_key", "loose", "match",
-    "match_features", "median", "on_demand", "refuse_unused", "report_progress", "scale_named",
-    "shared_mistake", "some", "sums_to_zero", "variety",
+    "explain_mismatch", "joint_effect", "label_key", "loose", "match_features", "median",
+    "on_demand", "refuse_unused", "report_progress", "scale_named", "some", "sums_to_zero",
+    "variety",
 ]  # fmt: skip

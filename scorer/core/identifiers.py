@@ -58,14 +58,14 @@ class Match(NamedTuple):
 
 # A way to match: its name, and what gives the keys of a wanted and of a found ID.
 Way = tuple[str, Callable[[str], Iterable[str]], Callable[[str], Iterable[str]]]
-_BY_CASE: Way = ("case", lambda name: [loose(name)], lambda name: [loose(name)])
+BY_CASE: Way = ("case", lambda name: [loose(name)], lambda name: [loose(name)])
 
 
 def match_features(
     wanted: Sequence[str], found: Sequence[str], aliases: Mapping[str, Collection[str]]
 ) -> list[Match]:
     ways: list[Way] = [
-        _BY_CASE,
+        BY_CASE,
         ("version", lambda name: [unversioned(name)], lambda name: [unversioned(name)]),
         ("group", _members, _members),
         ("group", stems, stems),
@@ -74,20 +74,8 @@ def match_features(
     return match_by(wanted, found, ways)
 
 
-def first_places(wanted: Sequence[str], found: Sequence[str]) -> list[int]:
-    """Where each wanted feature is among the found ones, or -1 if it is absent or ambiguous."""
-    matches = match_features(wanted, found, {})
-    return [-1 if how in ("absent", "ambiguous") else places[0] for how, places in matches]
-
-
 def _members(identifier: str) -> list[str]:
     return [";".join(sorted(stems(identifier)))]
-
-
-def match(wanted: Sequence[str], found: Sequence[str]) -> list[list[int]]:
-    """For each wanted name, its positions among the found ones: none, one, or its duplicates."""
-    matches = match_by(wanted, found, [_BY_CASE])
-    return [[] if how == "ambiguous" else positions for how, positions in matches]
 
 
 def match_by(wanted: Sequence[str], found: Sequence[str], ways: Iterable[Way]) -> list[Match]:

@@ -1,7 +1,7 @@
 """The usual ways to give logarithms on a wrong scale, and how well each explains a sample."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from scorer.core.fingerprint import ProfileFigures
@@ -10,9 +10,6 @@ from scorer.core.scales import SCALES, Scale
 # The spec's: of Student's t. With a normal distribution, a merely noisy sample would look rescaled.
 FREEDOM = 10
 ORDINARY_DISTANCE = 3.5  # for each value, where 1 is typical; it decides only a message
-# Chosen: the summed log odds that show a mistake in a batch, and how much of it must agree.
-BATCH_LOG_ODDS = 10
-BATCH_SHARE = 0.6
 
 
 class Mistake(NamedTuple):
@@ -62,15 +59,3 @@ class Likeness(NamedTuple):
         return (FREEDOM + free) / 2 * (math.log(given) - math.log(undone)) + free * math.log(
             abs(factor)
         )
-
-
-def shared_mistake(samples: Sequence[Likeness], scale: Scale) -> Mistake | None:
-    """The one that a batch shows as a whole, if any."""
-    judged = [one for one in samples if one.values > 1]
-    odds = {one: [own.log_odds(one.factor) for own in judged] for one in mistakes(scale)}
-    best = max(odds, key=lambda one: sum(odds[one]), default=None)
-    if best is None or sum(odds[best]) <= BATCH_LOG_ODDS:
-        return None
-    pairs = zip(odds[best], judged, strict=True)
-    shown = sum(own > 0 and sample.is_explained_by(best) for own, sample in pairs)
-    return best if shown > BATCH_SHARE * len(judged) else None

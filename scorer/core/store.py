@@ -44,6 +44,11 @@ class ArrayStore:
         require(0 <= positions.min() <= positions.max() < among, f"{name} lies in 0..{among - 1}")
         return positions
 
+    def sizes(self, name: str, members: int) -> Indices:
+        sizes = self.positions(name, members + 1)
+        require(sizes.min() > 0 and sizes.sum() == members, f"{name} divides {members} members")
+        return sizes
+
     def ids(self, name: str, count: int | None = None) -> tuple[str, ...]:
         try:
             ids = tuple(self.take(name, "uint8", None).tobytes().decode("utf-8").split("\n"))

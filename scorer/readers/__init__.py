@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from scorer.readers.binary import damaged
     from scorer.readers.blocks import BLOCK_VALUES, blocks_of
     from scorer.readers.files import FilePath, as_paths, read_samples
+    from scorer.readers.lookup import first_places, match
     from scorer.readers.maps import read_pairs
     from scorer.readers.memory import Data, as_data, as_samples, names_features
     from scorer.readers.names import sample_name
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
     from scorer.readers.tables.numbers import is_missing, to_number, with_point
 else:
     __getattr__ = on_demand(
-        __name__, "blocks", "files", "memory", "binary", "streams", "sample_sheet", "sheet_sources",
-        "tables.delimited", "tables.numbers", "maps",
+        __name__, "lookup", "blocks", "files", "memory", "binary", "streams",
+        "sample_sheet", "sheet_sources", "tables.delimited", "tables.numbers", "maps",
     )  # fmt: skip
 
 __all__ = [
     "BLOCK_VALUES", "Data", "FilePath", "Request", "SampleSheet", "Stream", "as_data", "as_paths",
-    "as_samples", "as_sheet", "blocks_of", "damaged", "is_missing", "is_table", "names_features",
-    "numbered_lines", "open_bytes", "open_lines", "open_table", "read_pairs", "read_samples",
-    "sample_name", "table_lines", "to_number", "with_point", "without_unit",
+    "as_samples", "as_sheet", "blocks_of", "damaged", "first_places", "is_missing", "is_table",
+    "match", "names_features", "numbered_lines", "open_bytes", "open_lines", "open_table",
+    "read_pairs", "read_samples", "sample_name", "table_lines", "to_number", "with_point",
+    "without_unit",
 ]  # fmt: skip

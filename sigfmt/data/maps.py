@@ -9,19 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from scorer.core import (
-    Floats,
-    Indices,
-    InputError,
-    Message,
-    blame,
-    explain_mismatch,
-    loose,
-    match,
-    some,
-)
+from scorer.core import Floats, Indices, InputError, Message, blame, explain_mismatch, loose, some
 from scorer.readers import (
     FilePath,
+    match,
     numbered_lines,
     open_bytes,
     read_pairs,

@@ -17,10 +17,11 @@ from scorer.core import (
     TableInput,
     UsageError,
 )
-from scorer.core.steps import MedianRatio, Step, carried, pruned, required_inputs
+from scorer.core.steps import MedianRatio, Step, carried, required_inputs
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import fit_imputation
 from sigfmt.data.matrix import SampleMatrix
+from sigfmt.data.pruning import pruned
 from sigfmt.data.quality import fit_limits, widest_limits
 from sigfmt.preprocessing.protocols import Normalised
 

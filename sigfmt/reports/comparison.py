@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Floats, InputError, Message, as_linear, first_places, some
-from scorer.readers import FilePath
+from scorer.core import Floats, InputError, Message, as_linear, some
+from scorer.readers import FilePath, first_places
 from sigfmt.arguments import as_signature
 from sigfmt.comparison import Comparison
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap

@@ -16,8 +16,8 @@ from scorer.core import (
     Message,
     Profile,
     Scale,
-    shared_mistake,
 )
+from scorer.verification import shared_mistake
 from sigfmt.stats.correlation import correlation, unit_rows
 
 log = logging.getLogger(__name__)

@@ -2,10 +2,10 @@
 
 from scorer.core.steps import vsn_likelihood
 from scorer.core.steps.aggregate import Aggregate
-from scorer.core.steps.base import Step
-from scorer.core.steps.chain import apply_steps, carried, pruned, required_inputs
+from scorer.core.steps.base import ReferenceStep, Step, WholeSampleStep
+from scorer.core.steps.chain import apply_steps, carried, required_inputs
 from scorer.core.steps.combine import Combine
-from scorer.core.steps.groups import places_of
+from scorer.core.steps.groups import GroupStep, places_of
 from scorer.core.steps.housekeeping import Housekeeping
 from scorer.core.steps.log import Log
 from scorer.core.steps.mas5 import Mas5
@@ -17,25 +17,15 @@ from scorer.core.steps.rebase import Rebase
 from scorer.core.steps.total import Total
 from scorer.core.steps.vsn import Vsn
 
-STEPS: dict[tuple[str, int], type[Step]] = {
-    (step.kind, step.version): step
-    for step in (
-        Aggregate,
-        Combine,
-        Housekeeping,
-        Log,
-        Mas5,
-        MedianRatio,
-        ProbeSummary,
-        Quantile,
-        Rebase,
-        Total,
-        Vsn,
-    )
-}
+_KINDS: tuple[type[Step], ...] = (
+    Aggregate, Combine, Housekeeping, Log, Mas5, MedianRatio, ProbeSummary, Quantile, Rebase, Total,
+    Vsn,
+)  # fmt: skip
+STEPS = {(step.kind, step.version): step for step in _KINDS}
 
 __all__ = [
-    "STEPS", "Aggregate", "Combine", "Housekeeping", "Log", "Mas5", "MedianRatio", "ProbeSummary",
-    "Quantile", "Rebase", "Step", "Total", "Vsn", "apply_steps", "carried", "places_of", "pruned",
-    "required_inputs", "runs", "vsn_likelihood",
+    "STEPS", "Aggregate", "Combine", "GroupStep", "Housekeeping", "Log", "Mas5", "MedianRatio",
+    "ProbeSummary", "Quantile", "Rebase", "ReferenceStep", "Step", "Total", "Vsn",
+    "WholeSampleStep", "apply_steps", "carried", "places_of", "required_inputs", "runs",
+    "vsn_likelihood",
 ]  # fmt: skip

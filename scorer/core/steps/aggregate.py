@@ -1,23 +1,17 @@
 """Sums or averages features into genes, by a frozen map."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from scorer.core.arrays import Floats
 from scorer.core.steps.groups import GroupStep
-from scorer.core.store import ArrayStore, Json
 
 
 @dataclass(frozen=True)
 class Aggregate(GroupStep):
     kind = "aggregate"
     rule: str  # "sum" or "mean"
-
-    @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
-        return cls(*cls.read_groups(entry, store, inputs), entry["rule"])
 
     def apply(self, values: Floats) -> Floats:
         result = np.empty((len(values), len(self.sizes)))

@@ -1,7 +1,7 @@
 """What every step is: frozen state, and a function of one sample."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,11 +11,9 @@ from scorer.core.errors import Reason
 from scorer.core.store import ArrayStore, Json
 
 
+@dataclass(frozen=True)
 class Step(ABC):
-    """A step is a frozen dataclass whose fields are its entries in the manifest.
-
-    The defaults suit a step that treats each value on its own.
-    """
+    """Its fields are its entries in the manifest. The defaults treat each value on its own."""
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1
@@ -23,9 +21,22 @@ class Step(ABC):
     failure: ClassVar[Reason | None] = None
 
     @classmethod
-    @abstractmethod
     def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
-        """Build the step from its manifest entry, checking that it fits `inputs` values."""
+        """From its entry, and checked to fit `inputs` values. `Indices` lie among those."""
+        own: Json = {}
+        for field in fields(cls):
+            own[field.name] = value = entry[field.name]
+            if field.type is Indices and field.name != "sizes":
+                own[field.name] = store.positions(value, inputs)
+            elif field.type is Indices:
+                own[field.name] = store.sizes(value, len(own["members"]))
+            elif field.type is Floats:
+                own[field.name] = store.floats(value, None)
+        (step := cls(**own)).require_fit(inputs)
+        return step
+
+    def require_fit(self, inputs: int) -> None:  # noqa: B027
+        """State the rules that its arrays must keep, such as their lengths."""
 
     @abstractmethod
     def apply(self, values: Floats) -> Floats:
@@ -34,17 +45,9 @@ class Step(ABC):
     def outputs(self, inputs: int) -> int:
         return inputs
 
-    def needs(self, outputs: Indices, inputs: int) -> Indices:
-        """The inputs, in rising order, that these rising outputs depend on."""
-        return outputs
-
     def requires(self, outputs: Indices, inputs: int) -> Indices:
-        """Those of its needs that it cannot do without."""
-        return self.needs(outputs, inputs)
-
-    def only(self, outputs: Indices) -> Self:
-        """The step that takes just what `outputs` need, and gives just those."""
-        return self
+        """The inputs, in rising order, without which these rising outputs have no value."""
+        return outputs
 
     def carries(self, marked: Mask) -> Mask:
         """The outputs that come straight from marked inputs, and not just by way of a total."""
@@ -60,11 +63,8 @@ class WholeSampleStep(Step):
     def outputs(self, inputs: int) -> int:
         return len(self.keep)
 
-    def needs(self, outputs: Indices, inputs: int) -> Indices:
+    def requires(self, outputs: Indices, inputs: int) -> Indices:
         return np.arange(inputs)
-
-    def only(self, outputs: Indices) -> Self:
-        return replace(self, keep=self.keep[outputs])
 
     def carries(self, marked: Mask) -> Mask:
         return marked[self.keep]
@@ -76,10 +76,5 @@ class ReferenceStep(WholeSampleStep):
 
     reference: Indices
 
-    def needs(self, outputs: Indices, inputs: int) -> Indices:
+    def requires(self, outputs: Indices, inputs: int) -> Indices:
         return np.flatnonzero(np.bincount(np.concatenate([self.keep[outputs], self.reference])))
-
-    def only(self, outputs: Indices) -> Self:
-        needed = self.needs(outputs, 0)
-        keep, reference = map(needed.searchsorted, (self.keep[outputs], self.reference))
-        return replace(self, keep=keep, reference=reference)

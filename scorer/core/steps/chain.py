@@ -1,6 +1,7 @@
 """Steps one after the other."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -26,25 +27,7 @@ def carried(steps: Sequence[Step], marked: Mask) -> Mask:
 
 def required_inputs(steps: Sequence[Step], inputs: int, outputs: Indices) -> Indices:
     """Those without which the rising `outputs` of the last step have no value."""
-    return _dependencies(steps, inputs, outputs, required=True)[0]
-
-
-def _dependencies(
-    steps: Sequence[Step], inputs: int, outputs: Indices, *, required: bool = False
-) -> list[Indices]:
-    """What rising `outputs` of the last step depend on: at the input, and then after each step."""
-    sizes = [inputs]
-    for step in steps[:-1]:
-        sizes.append(step.outputs(sizes[-1]))
-    needs = [outputs]
-    for step, size in zip(reversed(steps), reversed(sizes), strict=False):
-        needs.insert(0, (step.requires if required else step.needs)(needs[0], size))
-    return needs
-
-
-def pruned(
-    steps: Sequence[Step], inputs: int, outputs: Indices
-) -> tuple[tuple[Step, ...], Indices]:
-    """The steps that give only the rising `outputs`, and the inputs that they still take."""
-    first, *later = _dependencies(steps, inputs, outputs)
-    return tuple(step.only(own) for step, own in zip(steps, later, strict=True)), first
+    sizes = accumulate(steps, lambda size, step: step.outputs(size), initial=inputs)
+    for step, size in reversed(list(zip(steps, sizes, strict=False))):
+        outputs = step.requires(outputs, size)
+    return outputs

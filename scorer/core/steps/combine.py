@@ -1,11 +1,10 @@
 """Gives weighted sums of features, as when one that a platform lacks is predicted from others."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
-from scorer.core.arrays import Floats, Indices
-from scorer.core.steps.groups import GroupStep, places_of
-from scorer.core.store import ArrayStore, Json
+from scorer.core.arrays import Floats
+from scorer.core.steps.groups import GroupStep
+from scorer.core.store import require
 
 
 @dataclass(frozen=True)
@@ -14,11 +13,9 @@ class Combine(GroupStep):
     factors: Floats  # one a member
     constants: Floats  # one a group
 
-    @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
-        members, sizes = cls.read_groups(entry, store, inputs)
-        factors = store.floats(entry["factors"], len(members))
-        return cls(members, sizes, factors, store.floats(entry["constants"], len(sizes)))
+    def require_fit(self, inputs: int) -> None:
+        require(len(self.factors) == len(self.members), "each member has one factor")
+        require(len(self.constants) == len(self.sizes), "each group has one constant")
 
     def apply(self, values: Floats) -> Floats:
         result = self.constants[None].repeat(len(values), axis=0)
@@ -26,7 +23,3 @@ class Combine(GroupStep):
             terms = values.take(self.members[places], axis=1) * self.factors[places]
             result[:, groups] += terms.sum(axis=2)
         return result
-
-    def only(self, outputs: Indices) -> Self:
-        factors = self.factors[places_of(self.sizes, outputs)]
-        return replace(super().only(outputs), factors=factors, constants=self.constants[outputs])

@@ -1,20 +1,12 @@
 """Groups of values of unequal size, such as probe sets, handled a size at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from scorer.core.arrays import Indices, Mask
 from scorer.core.steps.base import Step
-from scorer.core.store import ArrayStore, Json, require
-
-
-def read_sizes(name: str, store: ArrayStore, members: int) -> Indices:
-    sizes = store.positions(name, members + 1)
-    require(sizes.min() > 0 and sizes.sum() == members, f"{name} divides {members} members")
-    return sizes
 
 
 def by_size(sizes: Indices) -> list[tuple[Indices, Indices]]:
@@ -42,11 +34,6 @@ class GroupStep(Step):
     members: Indices  # positions among the inputs, group after group
     sizes: Indices
 
-    @staticmethod
-    def read_groups(entry: Json, store: ArrayStore, inputs: int) -> tuple[Indices, Indices]:
-        members = store.positions(entry["members"], inputs)
-        return members, read_sizes(entry["sizes"], store, len(members))
-
     @cached_property
     def batches(self) -> list[tuple[Indices, Indices]]:
         return by_size(self.sizes)
@@ -54,13 +41,8 @@ class GroupStep(Step):
     def outputs(self, inputs: int) -> int:
         return len(self.sizes)
 
-    def needs(self, outputs: Indices, inputs: int) -> Indices:
+    def requires(self, outputs: Indices, inputs: int) -> Indices:
         return np.flatnonzero(np.bincount(self.members[places_of(self.sizes, outputs)]))
 
     def carries(self, marked: Mask) -> Mask:
         return any_in_groups(marked[self.members], self.sizes)
-
-    def only(self, outputs: Indices) -> Self:
-        members = self.members[places_of(self.sizes, outputs)]
-        renumbered = (np.bincount(members) > 0).cumsum() - 1
-        return replace(self, members=renumbered[members], sizes=self.sizes[outputs])

@@ -8,7 +8,7 @@ import numpy as np
 
 from scorer.core.arrays import Floats, Indices, Mask, median
 from scorer.core.steps.base import WholeSampleStep
-from scorer.core.steps.groups import any_in_groups, by_size, read_sizes
+from scorer.core.steps.groups import any_in_groups, by_size
 from scorer.core.store import ArrayStore, Json
 
 # Affymetrix's defaults, as R's affy has them.
@@ -44,7 +44,7 @@ class Mas5(WholeSampleStep):
         cells = store.positions(entry["cells"], columns * rows, inputs)
         matches = store.positions(entry["matches"], inputs)
         mismatches = store.positions(entry["mismatches"], inputs, len(matches))
-        sizes = read_sizes(entry["sizes"], store, len(matches))
+        sizes = store.sizes(entry["sizes"], len(matches))
         keep = store.positions(entry["keep"], len(sizes))
         return cls(keep, columns, rows, cells, matches, mismatches, sizes, entry["target"])
 

@@ -1,14 +1,13 @@
 """Divides a sample by its depth, judged from whichever of its reference genes it has."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import Reason
 from scorer.core.steps.base import ReferenceStep
-from scorer.core.store import ArrayStore, Json, require
+from scorer.core.store import require
 
 MIN_REFERENCE = 10  # the spec's: the median of fewer ratios is noisier than that of all there are
 
@@ -21,12 +20,9 @@ class MedianRatio(ReferenceStep):
     min_depth: float
     min_genes: int = 0  # of the reference. Zero-sum weights hardly feel the depth, and need none
 
-    @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
-        keep, reference = (store.positions(entry[key], inputs) for key in ("keep", "reference"))
-        typical = store.floats(entry["typical"], inputs)
-        require(typical.min() >= 0, "typical values are at least 0")
-        return cls(keep, reference, typical, entry["min_depth"], int(entry["min_genes"]))
+    def require_fit(self, inputs: int) -> None:
+        require(len(self.typical) == inputs, "each input has one typical value")
+        require(self.typical.min() >= 0, "typical values are at least 0")
 
     def depths(self, values: Floats) -> Floats:
         ratios = values.take(self.reference, axis=1) / self.typical[self.reference]
@@ -40,9 +36,6 @@ class MedianRatio(ReferenceStep):
 
     def requires(self, outputs: Indices, inputs: int) -> Indices:
         return np.flatnonzero(np.bincount(self.keep[outputs]))
-
-    def only(self, outputs: Indices) -> Self:
-        return replace(super().only(outputs), typical=self.typical[self.needs(outputs, 0)])
 
 
 def _positive_medians(ratios: Floats) -> tuple[Floats, Indices]:

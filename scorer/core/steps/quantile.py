@@ -1,14 +1,13 @@
 """Gives each value the stored target at its rank."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from scorer.core.arrays import Floats
 from scorer.core.steps.base import WholeSampleStep
 from scorer.core.steps.ranks import twice_ranks
-from scorer.core.store import ArrayStore, Json, require
+from scorer.core.store import require
 
 
 @dataclass(frozen=True)
@@ -16,11 +15,9 @@ class Quantile(WholeSampleStep):
     kind = "quantile"
     target: Floats
 
-    @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
-        target = store.floats(entry["target"], inputs)
-        require((target[1:] >= target[:-1]).all(), "a quantile target never falls")
-        return cls(store.positions(entry["keep"], inputs), target)
+    def require_fit(self, inputs: int) -> None:
+        require(len(self.target) == inputs, "each rank has one target")
+        require((np.diff(self.target) >= 0).all(), "a quantile target never falls")
 
     def apply(self, values: Floats) -> Floats:
         result = np.full((len(values), len(self.keep)), np.nan)

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import Reason
 from scorer.core.steps import vsn_likelihood as vsn
 from scorer.core.steps.base import WholeSampleStep
-from scorer.core.store import ArrayStore, Json
+from scorer.core.store import require
 
 TOLERANCE = 1e-20  # the spec's: tight enough that any two scorers agree to 1e-8
 
@@ -28,11 +27,8 @@ class Vsn(WholeSampleStep):
     variance: float
     offset: float
 
-    @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
-        keep, stable = (store.positions(entry[key], inputs) for key in ("keep", "stable"))
-        means = store.floats(entry["means"], len(stable))
-        return cls(keep, stable, means, entry["variance"], entry["offset"])
+    def require_fit(self, inputs: int) -> None:
+        require(len(self.means) == len(self.stable), "each stable input has one mean")
 
     @cached_property
     def slices(self) -> list[Indices]:

@@ -3,8 +3,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorer.core import InputError, Message, UsageError, match, some
+from scorer.core import InputError, Message, UsageError, some
 from scorer.core.steps import Housekeeping
+from scorer.readers import match
 from sigfmt.data.matrix import SampleMatrix
 
 log = logging.getLogger(__name__)

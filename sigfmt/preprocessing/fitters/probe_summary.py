@@ -6,6 +6,7 @@ from scorer.core import Floats, Indices
 from scorer.core.steps import ProbeSummary, places_of
 from scorer.runtime import in_parallel
 from sigfmt.data.matrix import SampleMatrix
+from sigfmt.data.pruning import only
 from sigfmt.stats.polish import column_effects
 
 # Normalised values held at once, and values polished at once, which should fit in the cache.
@@ -21,8 +22,8 @@ def fit_probe_summary(
     blocks = (sizes.cumsum() - 1) * len(matrix) // HELD_VALUES
     for block in sorted(set(blocks.tolist())):
         sets = np.flatnonzero(blocks == block)
-        part = whole.only(sets)
-        expression[:, sets] = _fit_block(matrix.values(whole.needs(sets, matrix.width)), part)
+        part, probes = only(whole, matrix.width, sets)
+        expression[:, sets] = _fit_block(matrix.values(probes), part)
         whole.effects[places_of(sizes, sets)] = part.effects
     return matrix.then(whole, names).settled(expression)
 

@@ -1,7 +1,4 @@
-"""What a batch shows and one sample cannot: that its site, lot or scale is not the signature's.
-
-It gives a verdict on the batch, and never changes a result.
-"""
+"""What a batch shows and one sample cannot: that its site, lot or scale is not the signature's."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,8 +9,9 @@ from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import InputError
 from scorer.core.fingerprint import Fingerprint
 from scorer.core.pipeline import Pipeline
-from scorer.core.scale_mistakes import Likeness, shared_mistake
+from scorer.core.scale_mistakes import Likeness
 from scorer.session import Batch
+from scorer.verification.scales import shared_mistake
 
 MIN_SAMPLES = 10
 MAX_SAMPLES = 500  # more would show nothing further
