@@ -17,14 +17,18 @@ if TYPE_CHECKING:
     from scorer.session import Batch
     from scorer.signature import Signature, load
     from scorer.validation import Verdict, validate
+    from scorer.verification.agreement import Agreement
     from scorer.verification.sites import Verification
 else:
-    __getattr__ = on_demand(__name__, "validation", "signature", "results")
+    __getattr__ = on_demand(
+        __name__, "validation", "signature", "results", "verification.agreement"
+    )
 
 # Nothing is printed unless the program that imports this asks for it.
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 __all__ = [
-    "Batch", "InputError", "OutputError", "Result", "Results", "Samples", "SigError", "Signature",
-    "SignatureError", "UsageError", "Verdict", "Verification", "__version__", "load", "validate",
+    "Agreement", "Batch", "InputError", "OutputError", "Result", "Results", "Samples", "SigError",
+    "Signature", "SignatureError", "UsageError", "Verdict", "Verification", "__version__", "load",
+    "validate",
 ]  # fmt: skip

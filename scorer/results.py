@@ -1,6 +1,7 @@
 """Results: one row a sample, in input order."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from scorer.core.arrays import Floats
 from scorer.core.errors import OK, Message, Reason, Spelling, UsageError
+from scorer.core.limits import Figure
 from scorer.version import __version__
 
 if TYPE_CHECKING:
@@ -21,9 +23,10 @@ if TYPE_CHECKING:
 class Result:
     """One sample's result.
 
-    `status` is "ok", "no_call" or "error". Only a result that is "ok" has a `call` and, by class
-    or time, `probabilities`. Any other has a `reason`, and `scores` if there are any. Where the
-    signature knows its error, each score has a 95% interval in `intervals`.
+    `status` is "ok", "no_call", "error" or "control". Only a result that is "ok" has a `call` and,
+    by class or time, `probabilities`. Any other has a `reason`, and `scores` if there are any.
+    Where the signature knows its error, each score has a 95% interval in `intervals`. `qc` has the
+    figures that were held to limits, and `controls` the results of those of its `run`.
     """
 
     sample: str
@@ -37,6 +40,10 @@ class Result:
     input_digest: str | None = field(default=None, compare=False)
     covariates: Mapping[str, str] | None = field(default=None, compare=False)
     intervals: tuple[tuple[float, float], ...] = ()
+    qc: tuple[Figure, ...] = field(default=(), compare=False)
+    run: str | None = field(default=None, compare=False)
+    role: str = "patient"
+    controls: tuple["Result", ...] = field(default=(), compare=False, repr=False)
 
     @property
     def score(self) -> float | None:
@@ -72,6 +79,8 @@ class Results(Sequence[Result]):
     probability_columns: Mapping[str, str]  # by class or time
     asserted: Mapping[str, str]  # what the user said, and the scorer could not check
     with_intervals: bool = False
+    name: str = ""  # the signature's
+    with_runs: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -122,7 +131,8 @@ class Results(Sequence[Result]):
         """Those of the results table."""
         figures = [*self.score_names, *self.probability_columns.values()]
         columns = ["sample", "status", "call", *figures, "reason", "signature"]
-        return [*columns, *["asserted"] * bool(self.asserted), *self._interval_columns]
+        columns += [*["asserted"] * bool(self.asserted), *self._interval_columns]
+        return columns + ["run", "role"] * self.with_runs
 
     @property
     def _interval_columns(self) -> list[str]:
@@ -144,6 +154,17 @@ class Results(Sequence[Result]):
 
         >>> first = next(signature.score(table).records())
         """
+        for row, cells in zip(self.rows, self.cells(), strict=True):
+            yield cells | {
+                **({"covariates": row.covariates} if row.covariates else {}),
+                "signature_name": self.name,
+                "qc": list(map(_figure, row.qc)),
+                "input_digest": row.input_digest,
+                "scorer_version": __version__,
+            }
+
+    def cells(self) -> Iterator[dict[str, Any]]:
+        """Each row's, by column."""
         asserted = "; ".join(f"{what}={value}" for what, value in self.asserted.items())
         ends = self._interval_columns
         for row in self.rows:
@@ -160,9 +181,8 @@ class Results(Sequence[Result]):
                 "signature": row.signature,
                 **({"asserted": asserted} if asserted else {}),
                 **dict(zip_longest(ends, chain.from_iterable(row.intervals))),
-                **({"covariates": row.covariates} if row.covariates else {}),
-                "input_digest": row.input_digest,
-                "scorer_version": __version__,
+                "run": row.run,
+                "role": row.role,
             }
 
     def to_json(self) -> str:
@@ -184,4 +204,10 @@ class Results(Sequence[Result]):
         figures = dict.fromkeys(
             [*self.score_names, *self.probability_columns.values(), *self._interval_columns], float
         )
-        return DataFrame(self.records(), columns=self.columns).astype(figures)
+        return DataFrame(self.cells(), columns=self.columns).astype(figures)
+
+
+def _figure(figure: Figure) -> dict[str, Any]:
+    numbers = {key: getattr(figure, key) for key in ("value", "lowest", "highest")}
+    finite = {key: number if math.isfinite(number) else None for key, number in numbers.items()}
+    return {"name": figure.name, **finite, "passed": bool(figure.passed)}

@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +14,24 @@ from numpy.typing import NDArray
 from scorer.container import hdf5, manifest
 from scorer.container.decoding import decode
 from scorer.core.arrays import Floats
-from scorer.core.errors import SignatureError, blame
+from scorer.core.errors import Message, SignatureError, UsageError
 from scorer.core.identifiers import loose
 from scorer.core.inputs import TableInput
 from scorer.core.models import as_linear
 from scorer.core.samples import Samples
 from scorer.core.store import Json
 from scorer.readers.files import FilePath, as_paths, read_samples
-from scorer.readers.memory import Ids, as_data, as_samples
+from scorer.readers.memory import Ids, as_data, as_samples, ids_or_sheet
+from scorer.readers.roster import Names
+from scorer.readers.usage import blame
 from scorer.results import Results
 from scorer.runtime.parallel import in_parallel
-from scorer.session import Batch, Matcher, Session, require_covariates, require_platform
+from scorer.session import Batch, Matcher, Session, Stated, require_covariates, require_platform
 from scorer.summary import facts
 from scorer.verification.sites import Survey, Verification
+
+if TYPE_CHECKING:
+    from scorer.verification.agreement import Agreement
 
 # How many values of self-tests `load` runs. Each case takes as long as a real sample.
 SELF_TEST_VALUES = 500_000
@@ -131,7 +137,7 @@ class Signature:
         values: Any,
         *,
         features: Ids = None,
-        samples: Ids = None,
+        samples: Any = None,
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
@@ -146,7 +152,7 @@ class Signature:
             NaN is missing. One sample may be a vector or a Series.
         features : IDs of shape (features,)
             Only for values that do not name their features.
-        samples : IDs of shape (samples,), optional
+        samples : IDs of shape (samples,), or a sample sheet as a path or DataFrame, optional
             By default the index of `values`, or else 1, 2, 3 and so on.
         scale : str, optional
             The scale of the values, if it is not the signature's.
@@ -165,15 +171,16 @@ class Signature:
         >>> results[0].status
         'ok'
         """
-        session = self._session(scale, platform, column, covariates, gene_map)
-        return session.gather(session.score(as_samples(values, features, samples, session.request)))
+        ids, sheet = ids_or_sheet(samples)
+        session = self._scoring(Stated(scale, column, gene_map, sheet, platform, covariates))
+        return session.gather(session.score(as_samples(values, features, ids, session.request)))
 
     def stream(
         self,
         values: Any,
         *,
         features: Ids = None,
-        samples: Ids = None,
+        samples: Any = None,
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
@@ -192,13 +199,15 @@ class Signature:
         >>> sum(len(batch.results) for batch in signature.stream(table))
         32
         """
-        session = self._session(scale, platform, column, covariates, gene_map)
-        return session.score(as_samples(values, features, samples, session.request))
+        ids, sheet = ids_or_sheet(samples)
+        session = self._scoring(Stated(scale, column, gene_map, sheet, platform, covariates))
+        return session.score(as_samples(values, features, ids, session.request))
 
     def score_files(
         self,
         paths: FilePath | Iterable[FilePath],
         *,
+        samples: Any = None,
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
@@ -211,6 +220,8 @@ class Signature:
         ----------
         paths : path, or several
             Files or folders.
+        samples : path or DataFrame, optional
+            A sheet of each file's, column's or well's sample ID, run, role and covariates.
         scale, platform, covariates, gene_map
             As for `score`. Covariates go by sample ID.
         column : str, optional
@@ -221,13 +232,14 @@ class Signature:
         >>> signature.score_files("examples/leukaemia/outside.tsv")
         <Results: 32 of 32 ok>
         """
-        session = self._session(scale, platform, column, covariates, gene_map)
+        session = self._scoring(Stated(scale, column, gene_map, samples, platform, covariates))
         return session.gather(session.score_files(as_paths(paths), digests=True))
 
     def stream_files(
         self,
         paths: FilePath | Iterable[FilePath],
         *,
+        samples: Any = None,
         scale: str | None = None,
         platform: str | None = None,
         covariates: Any = None,
@@ -239,7 +251,7 @@ class Signature:
 
         Parameters
         ----------
-        paths, scale, platform, covariates, column, gene_map
+        paths, samples, scale, platform, covariates, column, gene_map
             As for `score_files`.
         digests : bool, default True
             Whether to hash each file, for the results' `input_digest`.
@@ -248,7 +260,7 @@ class Signature:
         --------
         >>> batch = next(signature.stream_files("examples/leukaemia/outside.tsv"))
         """
-        session = self._session(scale, platform, column, covariates, gene_map)
+        session = self._scoring(Stated(scale, column, gene_map, samples, platform, covariates))
         return session.score_files(as_paths(paths), digests=digests)
 
     def normalize(
@@ -256,7 +268,7 @@ class Signature:
         values: Any,
         *,
         features: Ids = None,
-        samples: Ids = None,
+        samples: Any = None,
         scale: str | None = None,
         column: str | None = None,
         gene_map: Any = None,
@@ -273,14 +285,17 @@ class Signature:
         >>> signature.normalize(table).values.shape == (32, len(signature.features))
         True
         """
-        session = Session(self._matcher, self.digest, scale, column, gene_map=gene_map)
-        given = as_samples(values, features, samples, session.request)
-        return Samples(given.names, self.features, session.normalize(given))
+        ids, sheet = ids_or_sheet(samples)
+        session = self._session(Stated(scale, column, gene_map, sheet), calls=False)
+        given = as_samples(values, features, ids, session.request)
+        names = session.names([Names.of(given, session.request.scale)])
+        return Samples(names, self.features, session.normalize(given))
 
     def normalize_files(
         self,
         paths: FilePath | Iterable[FilePath],
         *,
+        samples: Any = None,
         scale: str | None = None,
         column: str | None = None,
         gene_map: Any = None,
@@ -289,22 +304,22 @@ class Signature:
 
         Parameters
         ----------
-        paths, scale, column, gene_map
+        paths, samples, scale, column, gene_map
             As for `score_files`.
 
         Examples
         --------
         >>> normalised = signature.normalize_files("examples/leukaemia/outside.tsv")
         """
-        session = Session(self._matcher, self.digest, scale, column, gene_map=gene_map)
+        session = self._session(Stated(scale, column, gene_map, samples), calls=False)
 
-        def normalize_file(path: Path) -> tuple[Sequence[str], Floats]:
+        def normalize_file(path: Path) -> tuple[Names, Floats]:
             with blame(path):
                 given = read_samples(path, session.request)
-                return given.names, session.normalize(given)
+                return Names.of(given, session.request.scale), session.normalize(given)
 
         parts = list(in_parallel(normalize_file, as_paths(paths), "Normalising"))
-        names = [name for own, _ in parts for name in own]
+        names = session.names([own for own, _ in parts])
         return Samples(names, self.features, np.vstack([values for _, values in parts]))
 
     def verify(
@@ -312,7 +327,7 @@ class Signature:
         data: Any,
         *,
         features: Ids = None,
-        samples: Ids = None,
+        samples: Any = None,
         scale: str | None = None,
         column: str | None = None,
         gene_map: Any = None,
@@ -331,11 +346,52 @@ class Signature:
         >>> signature.verify(table).passed
         True
         """
-        session = Session(self._matcher, self.digest, scale, column, gene_map=gene_map)
-        given = as_data(data, features, samples, session.request)
-        if isinstance(given, Samples):
-            return self.survey().of(session.score(given))
-        return self.survey().of(session.score_files(given, digests=False))
+        from scorer.verification.agreement import precision, readings
+
+        ids, sheet = ids_or_sheet(samples)
+        session = self._session(Stated(scale, column, gene_map, sheet), calls=False)
+        survey = self.survey()
+        batches = map(survey.note, session.score_any(as_data(data, features, ids, session.request)))
+        found = readings(batches)
+        return replace(survey.required(), precision=precision(found) if sheet is not None else None)
+
+    def verify_against(
+        self,
+        data: Any,
+        against: Any,
+        *,
+        features: Ids = None,
+        samples: Any = None,
+        scale: str | None = None,
+        column: str | None = None,
+        gene_map: Any = None,
+    ) -> "Agreement":
+        """Whether a new lot, instrument or site gives five or more samples their former results.
+
+        Parameters
+        ----------
+        data, against : paths, DataFrame, AnnData, or matrix of shape (samples, features)
+            The new measurements and the former ones. They are paired by sample ID.
+        features, samples, scale, column, gene_map
+            As for `score`, and for both. A sheet gives replicates one ID, and any covariates.
+
+        Examples
+        --------
+        >>> signature.verify_against(table + 1, table).passed
+        True
+        """
+        from scorer.verification.agreement import agreement, readings
+
+        ids, sheet = ids_or_sheet(samples)
+        # Whether the platform is the same is the question, so no call waits for that answer.
+        own = self._manifest["platform"]["name"] or ""
+        if self.pipeline.model.covariates and sheet is None:
+            raise UsageError("wrong_covariates", Message("give the covariates in {samples}"))
+        session = self._scoring(Stated(scale, column, gene_map, sheet, own))
+        session.needs_listed_controls = False
+        sides = (as_data(side, features, ids, session.request) for side in (data, against))
+        new, old = (readings(session.score_any(side)) for side in sides)
+        return agreement(new, old, self.pipeline)
 
     def survey(self) -> Survey:
         """Gives `verify`'s verdict on batches that are being scored anyway.
@@ -367,14 +423,11 @@ class Signature:
             for at, (how, places) in enumerate(matches)
         ]
 
-    def _session(
-        self,
-        scale: str | None,
-        platform: str | None,
-        column: str | None,
-        covariates: Any,
-        gene_map: Any,
-    ) -> Session:
-        require_platform(platform, self._manifest["platform"]["name"])
-        require_covariates(covariates, self.pipeline.model.covariates)
-        return Session(self._matcher, self.digest, scale, column, platform, covariates, gene_map)
+    def _scoring(self, stated: Stated) -> Session:
+        require_platform(stated.platform, self._manifest["platform"]["name"])
+        require_covariates(stated, self.pipeline.model.covariates)
+        return self._session(stated, calls=True)
+
+    def _session(self, stated: Stated, *, calls: bool) -> Session:
+        name = self._manifest["about"]["name"]
+        return Session(self._matcher, self.digest, name, stated, calls=calls)

@@ -2,6 +2,8 @@
 
 from scorer.core.decision import Decision
 from scorer.core.fingerprint import Fingerprint
+from scorer.core.inputs import Input
+from scorer.core.limits import Limit
 from scorer.core.models import LinearModel, as_linear
 from scorer.core.pipeline import Pipeline
 from scorer.core.store import Json
@@ -31,6 +33,8 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Origin": manifest["origin"] and "; ".join(filter(None, manifest["origin"].values())),
         "Calls": _zones(pipeline.decision),
         "Training": manifest["training"] and _training(manifest["training"]),
+        "Limits": "; ".join(_limit(one, pipeline.input) for one in pipeline.limits.declared),
+        "CodeSets": ", ".join(pipeline.limits.lane.codesets),
         "Gaps": gaps and f"up to {gaps.max_missing} missing values are filled",
         "Fingerprint": _fingerprint(pipeline.fingerprint),
         "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
@@ -46,7 +50,17 @@ def _zones(decision: Decision) -> str:
     if decision.rule == "largest":
         return f"the largest score of {', '.join(decision.calls)}"
     bounds = zip(decision.calls, decision.cutoffs, strict=False)
-    return "".join(f"{call} <= {cutoff:g} < " for call, cutoff in bounds) + decision.calls[-1]
+    return "".join(f"{call} <= {cutoff:.15g} < " for call, cutoff in bounds) + decision.calls[-1]
+
+
+def _limit(limit: Limit, input_: Input) -> str:
+    """As its author wrote it."""
+    of, low, high = limit.of, limit.lowest, limit.highest
+    if limit.inputs is not None and input_.features:
+        of += f"({','.join(input_.features[at] for at in limit.inputs)})"
+    if high is None:
+        return f"{of} >= {limit.range[0]:.15g}"
+    return f"{of} <= {high:.15g}" if low is None else f"{low:.15g} <= {of} <= {high:.15g}"
 
 
 def _training(training: Json) -> str:

@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from sigfmt.path import ZeroSumPath, zero_sum_path
     from sigfmt.reports.comparison import comparison_report
     from sigfmt.reports.consistency import consistency_report
+    from sigfmt.reports.patients import patient_reports
     from sigfmt.reports.signature import report
     from sigfmt.training import train
 else:
     __getattr__ = on_demand(
         __name__, "path", "training", "export.writer", "importing", "calibration", "evaluation",
-        "comparison", "experiment", "reports.signature", "reports.comparison",
+        "comparison", "experiment", "reports.signature", "reports.patients", "reports.comparison",
         "reports.consistency", "estimators",
     )  # fmt: skip
 
@@ -37,6 +38,6 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 __all__ = [
     "About", "Comparison", "Consistency", "Evaluation", "ZeroSumClassifier", "ZeroSumCox",
     "ZeroSumPath", "ZeroSumRegressor", "__version__", "calibrate", "compare", "comparison_report",
-    "consistency", "consistency_report", "evaluate", "import_weights", "report", "train", "write",
-    "zero_sum_path",
+    "consistency", "consistency_report", "evaluate", "import_weights", "patient_reports", "report",
+    "train", "write", "zero_sum_path",
 ]  # fmt: skip

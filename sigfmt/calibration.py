@@ -16,16 +16,16 @@ from scorer.core import (
     UsageError,
     as_linear,
     explain_mismatch,
-    refuse_unused,
 )
 from scorer.core.steps import carried
-from scorer.readers import Data, FilePath, first_places
+from scorer.readers import Data, FilePath, first_places, refuse_unused
 from sigfmt.arguments import as_signature, known_as, takes
 from sigfmt.data.labels import LabelOptions, read_labels
 from sigfmt.data.loading import load_dataset
 from sigfmt.data.options import DataOptions, given_data
 from sigfmt.data.quality import failed_assays
 from sigfmt.data.tables import Purpose
+from sigfmt.data.weights import moved
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.export.build import ErrorOptions, PlatformOptions, build_signature
 from sigfmt.export.fingerprint import Ancestor
@@ -109,11 +109,13 @@ def calibrate(
     pipeline, named = parent.pipeline, Platform(platform, options.get("id_namespace"))
 
     with one_blas_thread():
-        dataset = load_dataset(given, options, reference.wanted, Purpose(), pipeline.features)
+        dataset = load_dataset(
+            given, options, reference.wanted, Purpose(parent=pipeline), pipeline.features
+        )
         normalised = normalise(dataset.without(failed_assays(dataset)))
         measured = _places(pipeline, normalised)
         normalised, places, cost = completed(pipeline, normalised, measured)
-        model = as_linear(pipeline.model).moved(places[pipeline.model.positions])
+        model = moved(as_linear(pipeline.model), places[pipeline.model.positions])
         shared = measured[measured >= 0]
         normalised = normalised.without(
             _incomplete(normalised, model) | strays(normalised.values[:, shared])

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from scorer import Result, Signature
-from scorer.core import OK, Floats, InputError, Message, Samples, UsageError, blame, loose, some
-from scorer.readers import FilePath
+from scorer.core import CONTROL, OK, Floats, InputError, Message, Samples, UsageError, loose, some
+from scorer.readers import FilePath, blame, ids_or_sheet
 from sigfmt.arguments import as_signature
 from sigfmt.data.labels import read_labels
 from sigfmt.data.options import given_data
@@ -60,7 +60,7 @@ def evaluate(
     column: str | None = None,
     gene_map: Any = None,
     features: Iterable[object] | None = None,
-    samples: Iterable[object] | None = None,
+    samples: Any = None,
 ) -> Evaluation:
     """Judge a signature on labelled samples that it was not trained on.
 
@@ -80,7 +80,8 @@ def evaluate(
     """
     signature = as_signature(signature)
     model, stored = signature.pipeline.model, signature.pipeline.input.column
-    given = given_data(data, {"features": features, "samples": samples, "column": stored or column})
+    ids, run_sheet = ids_or_sheet(samples)
+    given = given_data(data, {"features": features, "samples": ids, "column": stored or column})
     if (model.link == "log_hazard") != (event is not None):
         raise UsageError("no_event", Message("give {event} for a Cox signature, and only for one"))
     trained_for = (signature.manifest["training"] or {}).get("target")
@@ -91,9 +92,8 @@ def evaluate(
     stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
     sheet = known.sheet if model.covariates else None
     rows, files, profiles = list[Result](), list[str | None](), list[Floats]()
-    for batch in stream(
-        given, scale=scale, platform=platform, column=column, gene_map=gene_map, covariates=sheet
-    ):
+    stated = {"scale": scale, "platform": platform, "column": column, "gene_map": gene_map}
+    for batch in stream(given, samples=run_sheet, covariates=sheet, **stated):
         if batch.error:
             raise batch.error
         rows += batch.results.rows
@@ -101,15 +101,17 @@ def evaluate(
         if batch.trace and (fingerprint := signature.pipeline.fingerprint):
             profiles.append(batch.trace.outputs[:, fingerprint.positions])
 
-    labelled = known.wanted.among([row.sample for row in rows], files)
+    patients = [at for at, row in enumerate(rows) if row.status != CONTROL]
+    found = known.wanted.among([rows[at].sample for at in patients], [files[at] for at in patients])
+    labelled = {patients[at]: name for at, name in found.items()}
     withheld = Counter(str(rows[at].code) for at in labelled if rows[at].status != OK)
     called = {name: rows[at] for at, name in labelled.items() if rows[at].status == OK}
     if not called:
         return Evaluation(signature.digest, len(labelled), dict(withheld), {}, None, {})
     with blame(known.sheet.source):
-        ids = list(called)
+        names = list(called)
         judged = _judge(
-            signature, list(called.values()), known.targets(ids), known.of(ids, "event")
+            signature, list(called.values()), known.targets(names), known.of(names, "event")
         )
     own = [at for at in labelled if rows[at].status == OK]
     if seen := bool(profiles) and _is_own_cohort(signature, np.vstack(profiles)[own]):

@@ -11,8 +11,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask, Message, UsageError, refuse_unused
+from scorer.core import Floats, Indices, Mask, Message, UsageError
 from scorer.core.steps import apply_steps
+from scorer.readers import refuse_unused
 from scorer.runtime import in_parallel
 from sigfmt.arguments import takes
 from sigfmt.data.labels import LabelOptions

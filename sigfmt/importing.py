@@ -10,17 +10,15 @@ from typing import Any, Unpack
 import numpy as np
 
 from scorer import Signature
-from scorer.core import (
-    InputError,
-    LinearModel,
-    Message,
-    UsageError,
+from scorer.core import InputError, LinearModel, Message, UsageError, some
+from scorer.readers import (
     blame,
+    first_places,
+    names_features,
     refuse_unused,
     scale_named,
-    some,
+    without_factor,
 )
-from scorer.readers import first_places, names_features
 from sigfmt.arguments import takes
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.fitted_models import weights_of
@@ -28,7 +26,7 @@ from sigfmt.data.loading import load_dataset, made_up_dataset
 from sigfmt.data.options import DataOptions, given_data
 from sigfmt.data.quality import failed_assays
 from sigfmt.data.tables import Purpose
-from sigfmt.data.weights import Weights, parse_weights, read_weight_rows
+from sigfmt.data.weights import Weights, moved, parse_weights, read_weight_rows
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.export.build import AuthorOptions, PlatformOptions, build_signature
 from sigfmt.export.manifest import About, Description, Origin, Platform
@@ -110,7 +108,7 @@ def signature_of(weights: Weights, reference: Any, options: ImportOptions) -> Si
         raise InputError("bad_weights", "give each feature once, and some a weight other than 0")
     if scale := scale_named(options.get("scale")):
         model = replace(model, weights=model.weights / scale.log2_per_unit)
-    weighted = [weights.features[at] for at in model.positions.tolist()]
+    weighted = [without_factor(weights.features[at]) for at in model.positions.tolist()]
     decision = make_decision(model.classes, options.get("cutoffs"), options.get("calls"))
     description = Description(
         about._replace(name=about.name or "imported signature"),
@@ -159,4 +157,4 @@ def _among(model: LinearModel, weighted: Sequence[str], features: Sequence[str])
             absent=some(absent),
         )
         raise InputError("missing_feature", detail)
-    return model.moved(np.array(found))
+    return moved(model, np.array(found))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core import Floats, InputError, Message, UsageError, refuse_unused
+from scorer.core import Floats, InputError, Message, UsageError
+from scorer.readers import refuse_unused
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.learning import curves
 from sigfmt.learning.folds import checked_seed, fit_weights, fold_masks, make_folds

@@ -7,7 +7,9 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from scorer import Signature, __version__
-from scorer.core import ChipInput, Message, refuse_unused
+from scorer.core import ChipInput, Message
+from scorer.core.steps import carried
+from scorer.readers import refuse_unused
 from sigfmt.arguments import known_as, takes
 from sigfmt.comparison import counterpart
 from sigfmt.data.dataset import Dataset
@@ -112,8 +114,10 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
 def _task(normalised: Normalised, outcomes: Outcomes, options: TrainOptions) -> Task:
     values, features, scale = normalised.values, normalised.features, normalised.dataset.input.scale
     answers = options.get("target"), options.get("event")
+    if (censored := normalised.dataset.censored) is not None:
+        censored = np.array([carried(normalised.steps, sample) for sample in censored])
     eligible = eligible_features(
-        values, features, scale, outcomes.target, options.get("panel"), answers
+        values, features, scale, outcomes.target, options.get("panel"), answers, censored
     )
     task = Task(values, features, eligible, outcomes)
     second = options.get("paired_scale"), options.get("paired_normalize")

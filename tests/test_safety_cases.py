@@ -112,8 +112,8 @@ def test_real_ct_values_are_no_case_mix():
     genes = ct.dropna(axis=1).columns.intersection(counts.columns)
     parent = sigfmt.train(counts[genes], folder / "samples.tsv", target="tb", scale="counts")
     options = {"scale": "log2", "platform": "qPCR", "assume_same_case_mix": True}
-    with pytest.raises(scorer.InputError, match="such as Ct"):
+    with pytest.raises(scorer.InputError, match="Ct and expression are confused"):
         sigfmt.calibrate(parent, ct[genes], **options)
     with pytest.raises(scorer.InputError, match="delta-delta Ct"):
         sigfmt.calibrate(parent, ct[genes] - ct[genes].mean(), **options)
-    assert sigfmt.calibrate(parent, -ct[genes], **options)
+    assert sigfmt.calibrate(parent, ct[genes], **options | {"scale": "ct"})

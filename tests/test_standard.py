@@ -75,9 +75,9 @@ def test_validate_reports_every_finding_with_its_place(tmp_path):
         trained(), tmp_path / "a.h5", spoil, model_weights=trained().arrays["model_weights"] + 1
     )
     assert [finding[:2] for finding in scorer.validate(path).findings] == [
-        ("inconsistent", "/manifest/checks"),
         ("inconsistent", "/manifest/decision"),
         ("not_zero_sum", "/manifest/model"),
+        ("inconsistent", "/manifest/checks"),
     ]
     assert "not_zero_sum at /manifest/model" in run("validate", path, code=3).stdout
 

@@ -17,6 +17,12 @@ platform = click.option(
 covariates = click.option(
     "--covariates", type=PATH, help="A table of clinical values, with a row a sample."
 )
+samples = click.option(
+    "--samples",
+    type=PATH,
+    metavar="SHEET",
+    help="Each file's, column's or well's sample ID, run, role and covariates.",
+)
 column = click.option("--column", help="The values to read, if the signature does not say.")
 gene_map = click.option(
     "--map", "gene_map", type=PATH, help="A table that takes the data's IDs to the signature's."

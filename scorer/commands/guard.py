@@ -14,7 +14,7 @@ HEAD_BYTES = 2**20  # as much of a file as its kind is judged by
 # How the programs' own outputs begin.
 RESULTS = (
     r"sample[\t, ]+status[\t, ]+call[\t, ]+(?:score|prob_)[^\n]*[\t, ]reason"
-    r"(?:[\t, ]+(?:signature|asserted|(?:low|high)_score[^\t,\n]*))*\n|"
+    r"(?:[\t, ]+(?:signature|asserted|run|role|(?:low|high)_score[^\t,\n]*))*\n|"
     r'\[\n\{"sample": "[^\n]*"scorer_version"'
 )
 MATCH_LOG = r"file\tfeature\tfound\tmatch\tneeded\n"

@@ -1,6 +1,7 @@
 import re
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -17,6 +18,7 @@ from scorer.signature import load
 @program.output_option
 @program.force_option
 @program.table_format_option()
+@data_options.samples
 @data_options.scale
 @data_options.column
 @data_options.gene_map
@@ -26,9 +28,7 @@ def normalize(
     output: Path | None,
     force: bool,
     style: str | None,
-    scale: str | None,
-    column: str | None,
-    gene_map: Path | None,
+    **stated: Any,
 ) -> None:
     """Print the model's features after the steps, as features x samples.
 
@@ -36,10 +36,8 @@ def normalize(
     Example:
       sigscore normalize bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
-    guard.protect([(output, "")], [*data, gene_map], force=force)
-    table = load(signature_file).normalize_files(
-        data, scale=scale, column=column, gene_map=gene_map
-    )
+    guard.protect([(output, "")], program.input_files(), force=force)
+    table = load(signature_file).normalize_files(data, **stated)
     guard.protect([(output, _own_kind(table))], data, force=force)
     features = zip(table.features, table.values.T, strict=True)
     rows = chain([["feature", *table.names]], ([name, *own.tolist()] for name, own in features))

@@ -19,6 +19,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 _RENAMED = {
     "penalty": "--lambda",
+    "limits": "--limit",
     "panel": "--features",
     "gene_map": "--map",
     "second_scale": "--scale-b",
@@ -62,6 +63,16 @@ def table_format_option(*others: str) -> Callable[[Command], Command]:
 def flag(keyword: str) -> str:
     """How a command spells an option of the Python call."""
     return _RENAMED.get(keyword) or "--" + keyword.replace("_", "-")
+
+
+def input_files() -> list[Path]:
+    """Every file that the running command is to read, so that its output can replace none."""
+    files = []
+    for name, value in click.get_current_context().params.items():
+        if name not in ("output", "report", "match_log", "each"):
+            values = value if isinstance(value, tuple) else [value]
+            files += [one for one in values if isinstance(one, Path)]
+    return files
 
 
 def say(message: str) -> None:

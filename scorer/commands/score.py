@@ -3,14 +3,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import click
 
 from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
 from scorer.commands.tally import Tally
-from scorer.core.errors import refuse_unused
+from scorer.readers.usage import refuse_unused
 from scorer.results import Results
 from scorer.session import Batch
 from scorer.signature import Signature, load
@@ -22,6 +22,7 @@ from scorer.signature import Signature, load
 @program.output_option
 @program.force_option
 @program.table_format_option("json")
+@data_options.samples
 @data_options.scale
 @data_options.platform
 @data_options.covariates
@@ -39,11 +40,7 @@ def score(
     match_log: Path | None,
     strict: bool,
     expect_digest: str | None,
-    scale: str | None,
-    platform: str | None,
-    covariates: Path | None,
-    column: str | None,
-    gene_map: Path | None,
+    **stated: Any,
 ) -> None:
     """Give each sample a call, or the reason why there is none.
 
@@ -52,20 +49,12 @@ def score(
       sigscore score bcr_abl.sig.h5 examples/leukaemia/outside.tsv
     """
     logs = [(match_log, guard.MATCH_LOG)] if match_log else []
-    guard.protect([(output, guard.RESULTS), *logs], [*data, covariates, gene_map], force=force)
+    guard.protect([(output, guard.RESULTS), *logs], program.input_files(), force=force)
     style = style or out.style_for(output, "csv", "json")
     signature = load(signature_file, expect_digest=expect_digest)
     if not signature.pipeline.input.features:
         refuse_unused("on arrays, which have no feature IDs", match_log=match_log)
-    batches = signature.stream_files(
-        data,
-        digests=style == "json",
-        scale=scale,
-        platform=platform,
-        covariates=covariates,
-        column=column,
-        gene_map=gene_map,
-    )
+    batches = signature.stream_files(data, digests=style == "json", **stated)
     tally = Tally(signature)
     with ExitStack() as files:
         if match_log:
@@ -84,12 +73,11 @@ def _write(stream: TextIO, parts: Iterator[Results], style: str) -> None:
         rows = chain(first.rows, *(part.rows for part in parts))
         _write_table(stream, replace(first, rows=tuple(rows)))
         return
-    records = (record for part in chain([first], parts) for record in part.records())
+    every, columns = chain([first], parts), first.columns
     if style == "json":
-        out.write_json_list(stream, records)
+        out.write_json_list(stream, (record for part in every for record in part.records()))
     else:
-        columns = first.columns
-        cells = (map(record.get, columns) for record in records)
+        cells = (map(record.get, columns) for part in every for record in part.cells())
         out.write_tsv(stream, chain([columns], cells), style=style)
 
 
@@ -98,10 +86,10 @@ def _write_table(stream: TextIO, results: Results) -> None:
     first_shared = results.columns.index("signature")
     shown, later = results.columns[:first_shared], results.columns[first_shared:]
     shared = [name for name in later if name in ("signature", "asserted")]
-    shown += [name for name in later if name in ("low_score", "high_score")]
+    shown += [name for name in later if name in ("low_score", "high_score", "run")]
     if any(name.startswith("prob_") for name in shown):
         shown = [name for name in shown if not name.startswith("score_")]
-    records, examples = list(results.records()), dict[str, str]()
+    records, examples = list(results.cells()), dict[str, str]()
     for row, record in zip(results, records, strict=True):
         record["reason"] = row.code
         if row.code:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from scorer.commands import program
 from scorer.commands.exits import Exit
-from scorer.core.errors import ERROR, NO_CALL, some
+from scorer.core.errors import CONTROL, ERROR, NO_CALL, some
 from scorer.results import Result
 from scorer.session import Batch
 from scorer.signature import Signature
@@ -19,12 +19,14 @@ class Tally:
         self.withheld: Counter[str | None] = Counter()
         self.errors: list[Result] = []  # the first few
         self.failed = 0
+        self.controls: list[Result] = []
 
     def count(self, batch: Batch) -> Batch:
         """Gives it back with its reasons in a command's words."""
         batch = self.survey.note(batch)._replace(results=batch.results.spelt(program.flag))
         rows = batch.results.rows
-        self.names.update(row.sample for row in rows)
+        self.names.update(row.sample for row in rows if row.status != CONTROL)
+        self.controls += [row for row in rows if row.code in ("control_passed", "control_failed")]
         self.withheld.update(row.code for row in rows if row.status == NO_CALL)
         errors = [row for row in rows if row.status == ERROR]
         self.errors = [*self.errors, *errors][:ERRORS_SHOWN]
@@ -37,6 +39,13 @@ class Tally:
             program.say(f"error: {about}{row.detail} [{row.code}]")
         if more := self.failed - len(self.errors):
             program.say(f"error: {more} more are in the results")
+        spoilt = [row for row in self.controls if row.code == "control_failed"]
+        for row in spoilt[:ERRORS_SHOWN]:
+            program.say(f"The control {row.sample} failed: {row.detail}.")
+        if self.controls:
+            program.say(
+                f"{len(self.controls) - len(spoilt)} of {len(self.controls)} controls passed."
+            )
         if withheld := self.withheld.total():
             reasons = ", ".join(f"{count} {code}" for code, count in self.withheld.items())
             program.say(f"No call for {withheld} of {self.names.total()} samples: {reasons}.")
@@ -46,5 +55,5 @@ class Tally:
             program.say(f"Several samples share an ID, and stand in input order: {some(twins)}.")
         if self.errors:
             raise SystemExit(Exit.INPUT)
-        if strict and withheld:
+        if strict and (withheld or spoilt):
             raise SystemExit(Exit.NO_CALL)

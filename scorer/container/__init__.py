@@ -6,11 +6,11 @@ from scorer.core.exports import on_demand
 
 if TYPE_CHECKING:
     from scorer.container.decoding import describe
-    from scorer.container.manifest import FORMAT, FORMAT_VERSION, omit_defaults
+    from scorer.container.manifest import FORMAT, FORMAT_VERSION, validated
     from scorer.container.selftest import SelfTest
 else:
     __getattr__ = on_demand(__name__, "manifest", "decoding")
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
 
-__all__ = ["FORMAT", "FORMAT_VERSION", "MAGIC", "SelfTest", "describe", "omit_defaults"]
+__all__ = ["FORMAT", "FORMAT_VERSION", "MAGIC", "SelfTest", "describe", "validated"]

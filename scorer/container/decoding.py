@@ -59,8 +59,6 @@ def _check_arrays(entries: Json, arrays: Mapping[str, NDArray[Any]], findings: F
 def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline:
     imputation = fingerprint = uncertainty = None
     scores, steps = len(manifest["model"]["offsets"]), []
-    with findings.at("/manifest/checks"):
-        limits = InputLimits.read(manifest["checks"])
     with findings.at("/manifest/decision"):
         decision = Decision.read(manifest["decision"], scores)
     with findings.at("/manifest/uncertainty"):
@@ -77,6 +75,8 @@ def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline
         entry = manifest["input"]
         input_ = (ChipInput if entry["kind"] == ChipInput.kind else TableInput).read(entry, store)
         size = len(input_)
+        with findings.at("/manifest/checks"):
+            limits = InputLimits.read(manifest["checks"], store, size)
         with findings.at("/manifest/gaps"):
             imputation = manifest["gaps"] and Imputation.read(manifest["gaps"], store, size)
         for at, entry in enumerate(manifest["steps"]):

@@ -57,7 +57,7 @@ def parse(raw: bytes) -> Json:
             f"which reads version {FORMAT_VERSION}; upgrade the scorer",
         )
     findings = Findings()
-    faults, defaults = _validated(manifest)
+    faults, defaults = validated(manifest)
     for fault in faults:
         where = "/".join(map(str, ["/manifest", *fault.absolute_path]))
         if where.startswith(("/manifest/steps/", "/manifest/model/")) and where.endswith(
@@ -74,14 +74,7 @@ def parse(raw: bytes) -> Json:
     return manifest
 
 
-def omit_defaults(manifest: Json) -> None:
-    """An older scorer refuses a field that it does not know, so a writer omits what it can."""
-    for entry, key, default in _validated(manifest)[1]:
-        if key in entry and entry[key] == default:
-            del entry[key]
-
-
-def _validated(manifest: Json) -> tuple[list[ValidationError], list[tuple[Json, str, Any]]]:
+def validated(manifest: Json) -> tuple[list[ValidationError], list[tuple[Json, str, Any]]]:
     """The faults; and for each optional field, the object that may hold it, its key and default."""
     defaults: list[tuple[Json, str, Any]] = []
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from scorer.core.arrays import Floats, Indices, Mask, median
     from scorer.core.covariates import MISSING_CODES, Covariate, joint_effect
     from scorer.core.decision import Decision
-    from scorer.core.errors import ERROR, NO_CALL, OK, Message, Reason, blame, refuse_unused, some
+    from scorer.core.errors import CONTROL, ERROR, NO_CALL, OK, Message, Reason, some
     from scorer.core.errors import InputError, OutputError, SigError, SignatureError, UsageError
     from scorer.core.fingerprint import Fingerprint, Profile
     from scorer.core.identifiers import as_number, explain_mismatch, label_key, loose
@@ -17,17 +17,18 @@ if TYPE_CHECKING:
     from scorer.core.imputation import Imputation
     from scorer.core.input_checks import INPUT_CHECKS
     from scorer.core.inputs import ChipInput, FeatureMatch, Input, TableInput
-    from scorer.core.limits import InputLimits, LaneLimits, depth, variety
+    from scorer.core.limits import Figure, InputLimits, LaneLimits, Limit, depth, variety
     from scorer.core.models import LinearModel, Model, as_linear, sums_to_zero
     from scorer.core.pipeline import Pipeline
     from scorer.core.progress import report_progress
     from scorer.core.samples import Chip, Samples
     from scorer.core.scale_mistakes import Likeness
-    from scorer.core.scales import COUNTS, LINEAR, LOG2, SCALES, Scale, scale_named
+    from scorer.core.scales import COUNTS, CT, LINEAR, LOG2, SCALES, Scale
     from scorer.core.scored import ScoredSample
     from scorer.core.store import Json
     from scorer.core.trace import InputTrace, Trace
     from scorer.core.uncertainty import Uncertainty
+    from scorer.core.wells import LATEST_CT, WELL_SPREAD
 else:
     __getattr__ = on_demand(
         __name__, "errors", "progress", "arrays", "scales", "samples", "identifiers", "limits",
@@ -36,13 +37,13 @@ else:
     )  # fmt: skip
 
 __all__ = [
-    "COUNTS", "ERROR", "INPUT_CHECKS", "LINEAR", "LOG2", "MISSING_CODES", "NO_CALL", "OK", "SCALES",
-    "Chip", "ChipInput", "Covariate", "Decision", "FeatureMatch", "Fingerprint", "Floats",
-    "Imputation", "Indices", "Input", "InputError", "InputLimits", "InputTrace", "Json",
-    "LaneLimits", "Likeness", "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline",
-    "Profile", "Reason", "Samples", "Scale", "ScoredSample", "SigError", "SignatureError",
-    "TableInput", "Trace", "Uncertainty", "UsageError", "as_linear", "as_number", "blame", "depth",
-    "explain_mismatch", "joint_effect", "label_key", "loose", "match_features", "median",
-    "on_demand", "refuse_unused", "report_progress", "scale_named", "some", "sums_to_zero",
-    "variety",
+    "CONTROL", "COUNTS", "CT", "ERROR", "INPUT_CHECKS", "LATEST_CT", "LINEAR", "LOG2",
+    "MISSING_CODES", "NO_CALL", "OK", "SCALES", "WELL_SPREAD", "Chip", "ChipInput", "Covariate",
+    "Decision", "FeatureMatch", "Figure", "Fingerprint", "Floats", "Imputation", "Indices", "Input",
+    "InputError", "InputLimits", "InputTrace", "Json", "LaneLimits", "Likeness", "Limit",
+    "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline", "Profile", "Reason",
+    "Samples", "Scale", "ScoredSample", "SigError", "SignatureError", "TableInput", "Trace",
+    "Uncertainty", "UsageError", "as_linear", "as_number", "depth", "explain_mismatch",
+    "joint_effect", "label_key", "loose", "match_features", "median", "on_demand",
+    "report_progress", "some", "sums_to_zero", "variety",
 ]  # fmt: skip

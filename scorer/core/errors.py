@@ -1,11 +1,10 @@
 """What goes wrong, as data: an error that ends a call, or a reason that withholds one result."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from string import Formatter
 from typing import NamedTuple
 
-OK, NO_CALL, ERROR = "ok", "no_call", "error"
+OK, NO_CALL, ERROR, CONTROL = "ok", "no_call", "error", "control"
 
 # From an option's keyword to the way that the user types it.
 Spelling = Callable[[str], str]
@@ -109,27 +108,6 @@ class SignatureError(SigError):
     def __init__(self, code: str, detail: str, file: str | None = None) -> None:
         super().__init__(code, detail, file)
         self.findings = [Finding(code, "", detail)]
-
-
-@contextmanager
-def blame(file: object) -> Iterator[None]:
-    """Attach the file's name to errors, so that the code that raises them need not know it."""
-    try:
-        yield
-    except SigError as error:
-        error.file = error.file or str(file)
-        raise
-
-
-def refuse_unused(where: str | Message, **options: object) -> None:
-    """An option that would change nothing shows that the user expects what will not happen."""
-    for name, value in options.items():
-        if value is not None and value is not False:
-            option = Message(f"{{{name}}}")
-            raise UsageError(
-                "unused_option",
-                Message("{option} has no effect {where}; omit it", option=option, where=where),
-            )
 
 
 def some(names: Sequence[str], most: int = 5) -> str:

@@ -5,9 +5,11 @@ import numpy as np
 from scorer.core.arrays import Mask, rows_with
 from scorer.core.covariates import joint_effect
 from scorer.core.errors import ERROR, Reason, some
-from scorer.core.limits import depth, variety
+from scorer.core.limits import Figure, depth, variety
 from scorer.core.steps import apply_steps
 from scorer.core.trace import Failures, InputTrace, Trace
+
+DEEPER = "check that these are raw counts, or repeat the assay"
 
 
 def unreadable(trace: InputTrace) -> Failures:
@@ -22,9 +24,20 @@ def negative_count(trace: InputTrace) -> Failures:
 
 
 def failed_lane(trace: InputTrace) -> Failures:
+    limits = trace.limits.lane
     for row, lane in enumerate(trace.samples.lanes):
-        if reason := trace.limits.lane.failure(lane):
-            yield row, reason
+        for code, figure in limits.figures(lane).items():
+            yield from trace.hold(code, row, figure, "run the sample again")
+        if lane.codeset and limits.codesets and lane.codeset not in limits.codesets:
+            detail = f"the CodeSet is {lane.codeset}, not {some(limits.codesets)}; calibrate for it"
+            yield row, Reason("lane_codeset", detail)
+
+
+def discordant_wells(trace: InputTrace) -> Failures:
+    if trace.wells is not None:
+        for row in rows_with(failed := trace.wells.discordant[:, trace.required]):
+            names = trace.input.name(trace.required[failed[row]])
+            yield row, Reason("discordant_wells", f"the wells of {names} disagree; repeat them")
 
 
 def missing_feature(trace: InputTrace) -> Failures:
@@ -48,22 +61,15 @@ def low_variety(trace: InputTrace) -> Failures:
     for row, fraction in enumerate(variety(trace.inputs).tolist()):
         if fraction == 0:
             yield row, Reason("constant_sample", "all values are equal; repeat the assay")
-        elif fraction < trace.limits.min_variety:
-            detail = (
-                f"{fraction:.1%} of the values differ from the commonest one, and the limit is "
-                f"{trace.limits.min_variety:.1%}; repeat the assay"
-            )
-            yield row, Reason("nearly_empty", detail)
+        if limit := trace.limits.min_variety:
+            figure = Figure("fraction of values unlike the commonest", fraction, limit)
+            yield from trace.hold("nearly_empty", row, figure, "repeat the assay")
 
 
 def low_depth(trace: InputTrace) -> Failures:
     if (limit := trace.limits.min_depth) is not None:
-        for row in rows_with((totals := depth(trace.inputs, trace.required)) < limit):
-            detail = (
-                f"{totals[row]:.0f} counts, and the limit is {limit:.0f}; check that these are "
-                "raw counts, or repeat the assay"
-            )
-            yield row, Reason("low_depth", detail)
+        for row, total in enumerate(depth(trace.inputs, trace.required).tolist()):
+            yield from trace.hold("low_depth", row, Figure("sum of counts", total, limit), DEEPER)
 
 
 def unusable_covariate(trace: Trace) -> Failures:
@@ -89,6 +95,19 @@ def no_score(trace: Trace) -> Failures:
         yield row, Reason("impossible_value", detail)
 
 
+def outside_limit(trace: Trace) -> Failures:
+    for limit in trace.limits.declared:
+        columns = zip(trace.pipeline.model.score_names, trace.scores.T, strict=True)
+        figures, remedy = dict(columns if limit.of == "score" else ()), "it is not reportable"
+        if limit.of == "mean" and limit.inputs is not None:
+            means, remedy = limit.means(trace.inputs, trace.input.scale), "repeat the assay"
+            figures = {f"mean of {trace.input.name(limit.inputs)}": means}
+        for name, values in figures.items():
+            for row, value in enumerate(values.tolist()):
+                figure = Figure(name, value, *limit.range)
+                yield from trace.hold("outside_limit", row, figure, remedy)
+
+
 def _worst(trace: InputTrace, row: int, failed: Mask) -> str:
     positions, sample = np.flatnonzero(failed[row]), trace.inputs[row]
     worst = positions[np.abs(sample[positions]).argmax(axis=0, keepdims=True)]
@@ -97,11 +116,5 @@ def _worst(trace: InputTrace, row: int, failed: Mask) -> str:
 
 # What no measurement can have given. Such a sample is an error, and has no values to show.
 ERROR_CHECKS = (unreadable, negative_count)
-INPUT_CHECKS = (
-    *ERROR_CHECKS,
-    failed_lane,
-    missing_feature,
-    impossible_value,
-    low_variety,
-    low_depth,
-)
+ASSAY_CHECKS = (*ERROR_CHECKS, failed_lane, discordant_wells)
+INPUT_CHECKS = (*ASSAY_CHECKS, missing_feature, impossible_value, low_variety, low_depth)

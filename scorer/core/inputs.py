@@ -9,9 +9,11 @@ import numpy as np
 from scorer.core import identifiers
 from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import InputError, some
+from scorer.core.limits import InputLimits
 from scorer.core.samples import MAX_CELLS, Chip, Samples
 from scorer.core.scales import LINEAR, SCALES, Scale
 from scorer.core.store import ArrayStore, Json, require
+from scorer.core.wells import MAX_WELLS, Wells, combined
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,10 @@ class FeatureMatch:
     first: Indices
     absent: Indices  # the inputs that the data does not have exactly once
     repeated: Mapping[int, list[int]]  # the places of those that are merged
+    scale: Scale | None = None  # the data's, if the user stated it
 
-    def serves(self, samples: Samples) -> bool:
-        return samples.chip == self.chip and samples.features == self.features
+    def serves(self, samples: Samples, scale: Scale | None) -> bool:
+        return (samples.chip, scale, samples.features) == (self.chip, self.scale, self.features)
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class TableInput:
                 aliases.setdefault(self.features[at], []).append(alias)
         return identifiers.match_features(self.features, found, aliases)
 
-    def match(self, samples: Samples, required: Indices) -> FeatureMatch:
+    def match(self, samples: Samples, required: Indices, scale: Scale | None) -> FeatureMatch:
         if samples.chip is not None:
             raise InputError(
                 "wrong_input", f"this is a raw array, but the signature takes a {self}"
@@ -86,16 +89,17 @@ class TableInput:
                 cause = "the feature IDs name the rows; transpose, to give a row a sample"
             raise InputError("no_matching_features", f"no feature ID matches: {cause}")
         counts = np.array(list(map(len, places)))
-        if self.duplicates == "refuse" and len(twice := required[counts[required] > 1]):
+        merges = self.duplicates != "refuse" or (scale or self.scale).cycles
+        if not merges and len(twice := required[counts[required] > 1]):
             raise InputError(
                 "duplicate_feature",
                 f"more than one entry for {self.name(twice)}, and the signature has no rule "
                 "for that; keep one of each",
             )
-        merged = () if self.duplicates == "refuse" else np.flatnonzero(counts > 1).tolist()
+        merged = np.flatnonzero(counts > 1).tolist() if merges else ()
         first = np.array([own[0] if own else 0 for own in places])
         absent, repeated = np.flatnonzero(counts != 1), {at: places[at] for at in merged}
-        return FeatureMatch(samples.features, None, first, absent, repeated)
+        return FeatureMatch(samples.features, None, first, absent, repeated, scale)
 
     def select(self, values: Floats, match: FeatureMatch) -> Floats:
         """Samples x this input's features, with NaN for those that are absent."""
@@ -109,6 +113,20 @@ class TableInput:
             # A negative count must not hide in a sum.
             inputs[:, position] = np.where((own[:, 0] < 0) & self.scale.counts, own[:, 0], merged)
         return inputs
+
+    def select_wells(self, samples: Samples, match: FeatureMatch, limits: InputLimits) -> Wells:
+        """As `select`, of Ct values."""
+        values, most = samples.values, max(map(len, match.repeated.values()), default=1)
+        if most > MAX_WELLS:
+            raise InputError("too_large", f"a feature has over {MAX_WELLS} wells; check the IDs")
+        wells = np.full((len(values), len(self), most), np.nan)
+        wells[..., 0] = values.take(match.first, axis=1)
+        for position, places in match.repeated.items():
+            wells[:, position, : len(places)] = values.take(places, axis=1)
+        if samples.scale is None:  # in a plain table, a gap is how a non-detect is written
+            wells[np.isnan(wells).all(axis=2), 0] = np.inf
+        wells[:, [at for at in match.absent.tolist() if at not in match.repeated]] = np.nan
+        return combined(wells, *limits.of_wells(len(self)))
 
 
 def _require_unambiguous(feature: str, match: identifiers.Match, found: Sequence[str]) -> None:
@@ -160,14 +178,14 @@ class ChipInput:
         y, x = np.divmod(self.cells[positions[:3]], self.columns)
         return ", ".join(f"cell ({across}, {down})" for across, down in zip(x, y, strict=True))
 
-    def match(self, samples: Samples, required: Indices) -> FeatureMatch:
+    def match(self, samples: Samples, required: Indices, scale: Scale | None) -> FeatureMatch:
         if samples.chip is None:
             raise InputError("wrong_input", f"this is no CEL file; give a {self}")
         if samples.chip != self.chip:
             raise InputError(
                 "wrong_chip", f"the chip type is {samples.chip}, not {self.chip}; give a {self}"
             )
-        return FeatureMatch(samples.features, self.chip, self.cells, self.cells[:0], {})
+        return FeatureMatch(samples.features, self.chip, self.cells, self.cells[:0], {}, scale)
 
     def select(self, values: Floats, match: FeatureMatch) -> Floats:
         return values.take(match.first, axis=1)

@@ -9,33 +9,24 @@ import numpy as np
 
 from scorer.core.arrays import Floats, rows_with
 from scorer.core.errors import Message, Reason, some
-from scorer.core.profile_checks import GAP_SPREADS, with_remedy
+from scorer.core.input_checks import DEEPER
+from scorer.core.limits import Figure
+from scorer.core.profile_checks import FOREIGN, GAP_SPREADS
 from scorer.core.scale_mistakes import Likeness, Mistake
 from scorer.core.steps import MedianRatio, apply_steps
 from scorer.core.trace import Failures, Trace
 
 # These are the spec's. The odds were chosen on public cohorts, on other splits than the
-# benchmark's, and the limits for counts on public blank lanes and diluted samples.
+# benchmark's, and the limits for counts on public diluted samples.
 LIMIT_DEVIATIONS = 3.5  # as far out as a writer puts a fingerprint's limits
 MISFIT_ERROR = 0.755  # of one normal value's size, relative to its mean
 LIKELIER = math.log(2)  # the log odds from which a wrong scale counts, if it changes the result
 CERTAIN = 15.0  # and from which it counts anyway
 CLEAR = math.log(20)  # and from which another check's reason names it
-MIN_OVER_BACKGROUND = 3.0  # blank lanes lie at 1 to 2
 MIN_MEAN_COUNT = 10
 SOUND_NOISE = 0.15  # log2 units, as of 90 counts; an assay's other errors are that large anyway
 COUNT_DEVIATIONS = 5  # low counts also hold background, so Poisson's error is too small
 _UNNAMED = ("unverified", "foreign_profile", "wild_feature")
-
-
-def blank_lane(trace: Trace) -> Failures:
-    for row, lane in enumerate(trace.samples.lanes):
-        if lane.over_background is not None and lane.over_background < MIN_OVER_BACKGROUND:
-            detail = (
-                f"the counts are {lane.over_background:.2g} times those of the negative controls, "
-                f"and the limit is {MIN_OVER_BACKGROUND:g}; run the sample again"
-            )
-            yield row, Reason("blank_lane", detail)
 
 
 def shallow(trace: Trace) -> Failures:
@@ -43,13 +34,9 @@ def shallow(trace: Trace) -> Failures:
     steps = trace.pipeline.steps
     for at, step in enumerate(steps):
         if isinstance(step, MedianRatio):
-            depths = step.depths(apply_steps(steps[:at], trace.inputs))
-            for row in rows_with(depths < step.min_depth):
-                detail = (
-                    f"the depth is {depths[row]:.2g} of the usual one, and the limit is "
-                    f"{step.min_depth:.2g}; check that these are raw counts, or repeat the assay"
-                )
-                yield row, Reason("low_depth", detail)
+            for row, depth in enumerate(step.depths(apply_steps(steps[:at], trace.inputs))):
+                figure = Figure("relative depth", float(depth), step.min_depth)
+                yield from trace.hold("low_depth", row, figure, DEEPER) if depth == depth else ()
 
 
 def low_counts(trace: Trace) -> Failures:
@@ -106,16 +93,12 @@ def foreign_panel(trace: Trace) -> Failures:
         least, most = np.log(np.maximum(fingerprint.misfit, 1e-9))
         highest = np.exp(_widened(least, most, MISFIT_ERROR**2 * lost)[1])
         scatter = max(1 / profile.signal[row] - 1 / fingerprint.signal, 0)
-        for name, figure, (low, high) in (
-            ("misfit", profile.misfit[row], (0, highest)),
-            ("contrast", profile.contrast[row], _widened(*fingerprint.contrast, scatter)),
+        contrast = _widened(*fingerprint.contrast, scatter)
+        for figure in (
+            Figure("panel's misfit", float(profile.misfit[row]), 0, float(highest)),
+            Figure("panel's contrast", float(profile.contrast[row]), *contrast),
         ):
-            if not low <= figure <= high:
-                detail = (
-                    f"the {name} of {count} features is {figure:.3g}, outside {low:.3g} to "
-                    f"{high:.3g}; check the scale, the IDs and the assay"
-                )
-                yield row, Reason("foreign_profile", with_remedy(detail))
+            yield from trace.hold("foreign_profile", row, figure, FOREIGN)
 
 
 def zero_value(trace: Trace) -> Failures:
@@ -169,4 +152,4 @@ def _differs(trace: Trace, row: int, others: Floats) -> bool:
     return bool((np.abs(others - trace.scores[row]) > fingerprint.score_spreads).any())
 
 
-MISTAKE_CHECKS = (blank_lane, shallow, low_counts, wrong_scale, foreign_panel, zero_value)
+MISTAKE_CHECKS = (shallow, low_counts, wrong_scale, foreign_panel, zero_value)

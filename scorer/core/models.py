@@ -1,7 +1,7 @@
 """From the outputs of the steps to scores, and from those to probabilities."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -125,11 +125,6 @@ class LinearModel(Model):
 
     def effects_at(self, outputs: Floats) -> Floats:
         return self.effects
-
-    def moved(self, positions: Indices) -> Self:
-        """With its features at other positions, which the format wants in rising order."""
-        order = positions.argsort()
-        return replace(self, positions=positions[order], weights=self.weights.take(order, axis=1))
 
     def scores(self, outputs: Floats) -> Floats:
         # The rounding of a matrix product would depend on the batch.

@@ -6,28 +6,29 @@ from functools import cached_property
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
+from scorer.core.arrays import Floats, Indices, Mask, rows_with
 from scorer.core.covariates import CovariateValues, joint_effect
 from scorer.core.decision import Decision
-from scorer.core.errors import ERROR, OK, InputError, Message, Reason
+from scorer.core.errors import NO_CALL, OK, InputError, Message, Reason
 from scorer.core.fingerprint import Fingerprint, ProfileFigures
 from scorer.core.imputation import Imputation
-from scorer.core.input_checks import INPUT_CHECKS, no_score, unusable_covariate
-from scorer.core.inputs import FeatureMatch, Input
+from scorer.core.input_checks import INPUT_CHECKS, no_score, outside_limit, unusable_covariate
+from scorer.core.inputs import FeatureMatch, Input, TableInput
 from scorer.core.limits import InputLimits
 from scorer.core.mistake_checks import MISTAKE_CHECKS
 from scorer.core.models import Model
-from scorer.core.profile_checks import PROFILE_CHECKS, borderline
+from scorer.core.profile_checks import PROFILE_CHECKS, borderline, not_detected
 from scorer.core.samples import Samples
 from scorer.core.scale_mistakes import Mistake, mistakes
-from scorer.core.scales import Scale
 from scorer.core.steps import Step, apply_steps, carried, required_inputs
 from scorer.core.trace import Failures, Trace
 from scorer.core.uncertainty import Uncertainty
+from scorer.core.wells import Wells
 
-# In the order of the spec. A self-test is no real sample, so it is not searched for mistakes.
-SELF_TESTED = (*INPUT_CHECKS, unusable_covariate, no_score, *PROFILE_CHECKS)
-CHECKS = (*SELF_TESTED, *MISTAKE_CHECKS, borderline)
+# In the order of the spec. A self-test is no real sample, so it is spared some of them.
+_SCORED = (*INPUT_CHECKS, unusable_covariate, no_score)
+SELF_TESTED = (*_SCORED, *PROFILE_CHECKS)
+CHECKS = (*_SCORED, outside_limit, *PROFILE_CHECKS, *MISTAKE_CHECKS, not_detected, borderline)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Pipeline:
         self,
         samples: Samples,
         inputs: Floats,
+        wells: Wells | None = None,
         *,
         platform_asserted: bool,
         covariates: Sequence[CovariateValues] = (),
@@ -57,42 +59,32 @@ class Pipeline:
             inputs, imputed = self._impute(inputs)
             outputs = apply_steps(self.steps, inputs)
             scores = self._score(outputs, covariates)
-            trace = Trace(
-                input=self.input,
-                limits=self.limits,
-                required=self.required,
-                samples=samples,
-                inputs=inputs,
-                reasons={},
-                pipeline=self,
-                imputed=imputed,
-                outputs=outputs,
-                covariates=covariates,
-                scores=scores,
-                probabilities=self.model.probabilities(scores),
-                profile=self._compare(outputs, imputed),
-                platform_asserted=platform_asserted,
-                calls=self.decision.decide(scores),
-            )
+            probabilities, calls = self.model.probabilities(scores), self.decision.decide(scores)
+            given = self.input, self.limits, self.required, samples, inputs, self, imputed
+            made = outputs, covariates, scores, probabilities, self._compare(outputs, imputed)
+            trace = Trace(*given, *made, platform_asserted, calls, wells=wells)
             for row in trace.check(checks):
                 trace.calls[row], trace.probabilities[row] = None, np.nan
-        self._note_imputed(trace)
+        self._note(trace)
         return trace
 
-    def line_up(self, samples: Samples, match: FeatureMatch, scale: Scale | None) -> Floats:
-        """Samples x inputs, on their scale. `scale` is what the user says that the data is on."""
-        values = samples.values
-        if samples.scale not in (None, scale, self.input.scale):
-            detail = Message(
+    def line_up(self, samples: Samples, match: FeatureMatch) -> tuple[Floats, Wells | None]:
+        """Samples x inputs, on their scale; and if the data is Ct, what became of its wells."""
+        input_ = self.input
+        if samples.scale not in (None, match.scale, input_.scale):
+            detail = (
                 "the file holds {held}, but the signature takes a {input}; give that, or {scale} "
-                "if the two convert",
-                held=samples.scale,
-                input=self.input,
+                "if the two convert"
             )
-            raise InputError("wrong_input", detail)
-        if scale and samples.scale in (None, scale):
-            values = scale.convert(values, self.input.scale)
-        return self.input.select(values, match)
+            raise InputError("wrong_input", Message(detail, held=samples.scale, input=input_))
+        scale = samples.scale or match.scale or input_.scale
+        if not scale.cycles or not isinstance(input_, TableInput):
+            return input_.select(scale.convert(samples.values, input_.scale), match), None
+        wells = input_.select_wells(samples, match, self.limits)
+        # A bound would only distort the profile, unless the score rests on it.
+        cycles = np.where(wells.slack >= 0, np.nan, wells.cycles)
+        cycles[:, self.required] = wells.cycles[:, self.required]
+        return scale.convert(cycles, input_.scale), wells
 
     @cached_property
     def required(self) -> Indices:
@@ -145,11 +137,17 @@ class Pipeline:
             values[row, self.outputs_of(inputs)[self.fingerprint.positions]] = np.nan
         return self.fingerprint.compare(values)
 
-    def _note_imputed(self, trace: Trace) -> None:
+    def _note(self, trace: Trace) -> None:
+        """A result that rests on values that were not measured says so."""
         for row, inputs in trace.imputed.items():
             detail = f"no value for {len(inputs)} of the needed features: {self.input.name(inputs)}"
             note = Reason("filled", detail, OK)
             reason = trace.reasons.setdefault(row, note)
-            if reason.status not in (OK, ERROR):
+            if reason.status == NO_CALL:
                 both = Message("{detail}; {note}", detail=reason.detail, note=note)
                 trace.reasons[row] = reason._replace(detail=both)
+        if trace.wells is not None:
+            for row in rows_with(late := trace.wells.slack[:, self.required] >= 0):
+                names = self.input.name(self.required[late[row]])
+                detail = f"{names}: late or not detected, which cannot change the call"
+                trace.reasons.setdefault(row, Reason("censored", detail, OK))

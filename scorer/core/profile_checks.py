@@ -4,19 +4,19 @@ import numpy as np
 
 from scorer.core.arrays import rows_with
 from scorer.core.errors import Message, Reason, some
+from scorer.core.limits import Figure
+from scorer.core.steps import apply_steps
 from scorer.core.trace import Failures, Trace
 
 # How many of its standard deviations an imputed value may be off. The spec's choice: it covers
 # 99.7% of a normal distribution.
 GAP_SPREADS = 3
+NEVER = 64  # the spec's Ct for no amount at all: a billionth of a molecule
 NEW_SITE = Message(
     "Another site, platform or panel needs its own signature, from `sigfmt calibrate` with "
     "{unlabelled}, a bridge or labels"
 )
-
-
-def with_remedy(cause: str) -> Message:
-    return Message("{cause}. {site}", cause=cause, site=NEW_SITE)
+FOREIGN = Message("check the scale, the IDs and the assay. {site}", site=NEW_SITE)
 
 
 def unverified(trace: Trace) -> Failures:
@@ -38,24 +38,19 @@ def unverified(trace: Trace) -> Failures:
                 f"{profile.counts[row]} features are present to check the platform by, and "
                 f"{fingerprint.min_features} are needed; give the whole table"
             )
-            yield row, Reason("unverified", with_remedy(detail))
+            yield row, Reason("unverified", Message("{gap}. {site}", gap=detail, site=NEW_SITE))
 
 
 def foreign_profile(trace: Trace) -> Failures:
     fingerprint, profile = trace.pipeline.fingerprint, trace.profile
     if fingerprint is None or profile is None:
         return
-    for name, figures, (low, high) in (
-        ("misfit", profile.misfit, fingerprint.misfit),
-        ("contrast", profile.contrast, fingerprint.contrast),
-    ):
-        for row, figure in enumerate(figures.tolist()):
-            if not low <= figure <= high and profile.counts[row] >= fingerprint.min_features:
-                detail = (
-                    f"the {name} is {figure:.3g}, outside {low:.3g} to {high:.3g}, as for another "
-                    "platform, a wrong scale or a failed assay; check those"
-                )
-                yield row, Reason("foreign_profile", with_remedy(detail))
+    for row, count in enumerate(profile.counts):
+        for figure in (
+            Figure("misfit", float(profile.misfit[row]), *fingerprint.misfit),
+            Figure("contrast", float(profile.contrast[row]), *fingerprint.contrast),
+        ) * (count >= fingerprint.min_features):
+            yield from trace.hold("foreign_profile", row, figure, FOREIGN)
 
 
 def wild_feature(trace: Trace) -> Failures:
@@ -108,6 +103,26 @@ def uncertain_gaps(trace: Trace) -> Failures:
             "measure them"
         )
         yield row, Reason("uncertain_gaps", detail)
+
+
+def not_detected(trace: Trace) -> Failures:
+    """A late Ct may be any from its bound on, so the call must hold over all of that."""
+    if trace.wells is None:
+        return
+    pipeline, slacks = trace.pipeline, trace.wells.slack[:, trace.required]
+    for row in set(rows_with(slacks == slacks)).difference(trace.reasons):
+        late = trace.required[slacks[row] == slacks[row]]
+        ends = -trace.wells.slack[row, late], np.maximum(NEVER - trace.wells.cycles[row, late], 1)
+        changes = np.vstack([np.zeros(len(late)), *map(np.diag, ends)])
+        trials = np.tile(trace.inputs[row], (len(changes), 1))
+        trials[:, late] -= changes / trace.input.scale.log2_per_unit
+        scores = pipeline.model.scores(apply_steps(pipeline.steps, trials))
+        earliest, latest = np.split(scores[1:] - scores[0], 2)
+        middle = trace.scores[row] + (earliest + latest).sum(axis=0) / 2
+        holds = pipeline.decision.holds(middle, (latest - earliest).T / 2)
+        if not holds or (not pipeline.decision.calls and latest.any()):
+            cause = f"{trace.input.name(late)}: late or not detected, and the result depends on it"
+            yield row, Reason("not_detected", f"{cause}; repeat the assay with more material")
 
 
 def borderline(trace: Trace) -> Failures:

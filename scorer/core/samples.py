@@ -28,12 +28,16 @@ class Chip(NamedTuple):
 
 
 class Lane(NamedTuple):
-    """The quality figures of an nCounter lane."""
+    """The QC figures of an nCounter lane. One that does not apply to its assay is None."""
 
     imaging: float  # the fraction of fields of view that were counted
     binding_density: float
-    linearity: float | None  # of the positive controls, if they are a titration
+    linearity: float | None  # of the positive controls
+    detection: float | None = None  # how many of the negatives' deviations POS_E is above them
     over_background: float | None = None  # the RNA probes' root mean square, over the negatives
+    housekeeping: float | None = None  # the geometric mean of those probes
+    codeset: str | None = None
+    sprint: bool = False  # whether a SPRINT counted it
 
 
 class Matrix(Protocol):
@@ -51,9 +55,10 @@ class Samples:
     matrix: Matrix
     # Whether the names are IDs, the labels of a pandas index of integers, or just 1, 2, 3.
     named_by: Literal["id", "index", "position"] = "id"
-    # Samples that could not be read, by position. One bad cell does not void the others.
+    # The samples that get no call whatever their values, as when a cell could not be read.
     faults: Mapping[int, Reason] = field(default_factory=dict)
     lanes: Sequence[Lane] = ()  # none, or one a sample
+    roles: Sequence[str] = ()  # likewise, where the format marks controls; "" for a patient
     scale: Scale | None = None  # where the format implies one
     chip: Chip | None = None  # if set, the values are its cells, and there are no feature IDs
     housekeeping: Sequence[str] = ()
@@ -63,5 +68,5 @@ class Samples:
 
     @property
     def values(self) -> Floats:
-        """Samples x features, with NaN for missing."""
+        """Samples x features, with NaN for missing, and infinity for a Ct that never came."""
         return np.asarray(self.matrix[0 : len(self.names)], np.float64)

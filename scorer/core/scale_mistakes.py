@@ -18,11 +18,11 @@ class Mistake(NamedTuple):
 
 
 def mistakes(scale: Scale) -> list[Mistake]:
-    if not scale.logged:
-        return []
+    if scale.cycles or not scale.logged:
+        return [Mistake("expression values, and not Ct", -1.0)] * scale.cycles
     found = [Mistake("reversed values, such as Ct", -1.0)]
     for other in SCALES.values():
-        if other.logged and other != scale:
+        if other.logged and other != scale and not other.cycles:
             ratio = other.log2_per_unit / scale.log2_per_unit
             found.append(Mistake(f"{other} values taken for {scale}", ratio))
             found.append(Mistake(f"{scale} values taken for {other}", 1 / ratio))

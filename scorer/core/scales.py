@@ -19,6 +19,11 @@ class Scale:
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def cycles(self) -> bool:
+        """Whether the values are those of qPCR wells, where more means less."""
+        return self.log2_per_unit < 0
+
     def from_log2(self, logs: Floats) -> Floats:
         return logs / self.log2_per_unit if self.logged else np.exp2(logs)
 
@@ -46,13 +51,7 @@ class Scale:
 LOG2 = Scale("log2", logged=True)
 LN = Scale("ln", logged=True, log2_per_unit=1 / math.log(2))
 LOG10 = Scale("log10", logged=True, log2_per_unit=math.log2(10))
+CT = Scale("ct", logged=True, log2_per_unit=-1.0)
 LINEAR = Scale("linear", logged=False)
 COUNTS = Scale("counts", logged=False, counts=True)
-SCALES = {scale.name: scale for scale in (LOG2, LN, LOG10, LINEAR, COUNTS)}
-
-
-def scale_named(name: str | None) -> Scale | None:
-    """The scale that a user declared, if any."""
-    if name is not None and name not in SCALES:
-        raise UsageError("unknown_scale", f"the scale {name!r} is none of {', '.join(SCALES)}")
-    return None if name is None else SCALES[name]
+SCALES = {scale.name: scale for scale in (LOG2, LN, LOG10, CT, LINEAR, COUNTS)}

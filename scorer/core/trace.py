@@ -1,7 +1,7 @@
 """What a block of samples became on its way to calls. Checks and reports read nothing else."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 from scorer.core.arrays import Floats, Indices
@@ -9,9 +9,10 @@ from scorer.core.covariates import CovariateValues
 from scorer.core.errors import ERROR, InputError, Message, Reason
 from scorer.core.fingerprint import ProfileFigures
 from scorer.core.inputs import Input
-from scorer.core.limits import InputLimits
+from scorer.core.limits import Figure, InputLimits
 from scorer.core.samples import Samples
 from scorer.core.scored import ScoredSample
+from scorer.core.wells import Wells
 
 if TYPE_CHECKING:
     from scorer.core.pipeline import Pipeline
@@ -29,7 +30,16 @@ class InputTrace:
     required: Indices
     samples: Samples
     inputs: Floats  # samples x inputs, with any gaps imputed
-    reasons: dict[int, Reason]
+    reasons: dict[int, Reason] = field(default_factory=dict, kw_only=True)
+    wells: Wells | None = field(default=None, kw_only=True)  # if the data is Ct
+    figures: dict[int, list[Figure]] = field(default_factory=dict, kw_only=True)
+
+    def hold(self, code: str, row: int, figure: Figure, remedy: str | Message) -> Failures:
+        """Record a sample's QC figure, and fail the sample if that is out of range."""
+        self.figures.setdefault(row, []).append(figure)
+        if figure.passed:
+            return ()
+        return [(row, Reason(code, Message("{figure}; {remedy}", figure=figure, remedy=remedy)))]
 
     def check(self, checks: Iterable[Callable[[Self], Failures]]) -> dict[int, Reason]:
         """The first check that a sample fails gives its reason."""

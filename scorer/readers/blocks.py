@@ -17,12 +17,17 @@ def blocks_of(samples: Samples, inputs: int) -> Iterator[Samples]:
         yield samples
         return
     for start in range(0, count, size):
-        rows = range(start, stop := min(start + size, count))
-        yield replace(
-            samples,
-            names=samples.names[start:stop],
-            matrix=samples.matrix[start:stop],
-            faults={at - start: samples.faults[at] for at in rows if at in samples.faults},
-            lanes=samples.lanes[start:stop],
-        )
+        yield part_of(samples, start, stop := min(start + size, count))
         report_progress("Samples", stop, count)
+
+
+def part_of(samples: Samples, start: int, stop: int) -> Samples:
+    faults = samples.faults
+    return replace(
+        samples,
+        names=samples.names[start:stop],
+        matrix=samples.matrix[start:stop],
+        faults={at - start: faults[at] for at in range(start, stop) if at in faults},
+        lanes=samples.lanes[start:stop],
+        roles=samples.roles[start:stop],
+    )

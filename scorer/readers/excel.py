@@ -3,18 +3,25 @@
 import io
 
 from scorer.readers.libraries import through_library
+from scorer.readers.qpcr.exports import not_expression
 from scorer.readers.streams import Stream
 
 MAX_WORKBOOK = 2**28
+_QPCR_SHEETS = {"Sample Setup", "Amplification Data", "Raw Data", "Genotyping Result"}
 
 
 def workbook_lines(stream: Stream) -> list[tuple[int, str]]:
-    """The first sheet that holds anything, as tab-separated lines."""
+    """The first sheet that holds anything, or a qPCR run's results, as tab-separated lines."""
     with through_library("Excel"):
         from python_calamine import CalamineWorkbook
 
         book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read(MAX_WORKBOOK)))
-        sheets = (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
+        names = book.sheet_names
+        if _QPCR_SHEETS.intersection(names):
+            if "Genotyping Result" in names:
+                raise not_expression()
+            names = [name for name in names if name in ("Results", "Primary_result")] or names
+        sheets = (book.get_sheet_by_name(name).to_python() for name in names)
         rows = next(filter(None, sheets), [])
     return [(number, "\t".join(map(_text, row))) for number, row in enumerate(rows, 1)]
 

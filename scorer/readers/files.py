@@ -1,17 +1,20 @@
 """Finds the files that a user means, and gives each to the reader of its format."""
 
+import codecs
 import hashlib
+import io
 import logging
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.errors import InputError, UsageError, some
 from scorer.core.samples import Samples
 from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
 from scorer.readers.request import Request
 from scorer.readers.streams import Stream, open_bytes
+from scorer.readers.usage import blame
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +36,7 @@ def read_samples(path: Path, request: Request | None = None, *, digest: bool = F
     """Read a file, or for "-" standard input, telling its format by content."""
     checksum = hashlib.sha256() if digest else None
     with blame(path), open_bytes(path, checksum.update if checksum else None) as stream:
-        samples = _in_its_format(stream, path, request or Request())
+        samples = _in_its_format(stream, path, replace(request or Request(), file=path))
     return replace(samples, file=str(path), digest=checksum.hexdigest() if checksum else None)
 
 
@@ -47,11 +50,24 @@ def _in_its_format(stream: Stream, path: Path, request: Request) -> Samples:
         case "rcc":
             from scorer.readers.rcc import read_rcc
 
-            return read_rcc(stream, sample_name(path.name))
+            return read_rcc(stream, sample_name(path.name), request)
         case "anndata":
             from scorer.readers.anndata import read_anndata
 
             return read_anndata(path, request)
+        case "xml":
+            from scorer.readers.qpcr.rdml import read_rdml
+
+            return read_rdml(stream)
+        case "zip":
+            from scorer.readers.archives import MAX_ARCHIVE, zipped_xml
+
+            with zipped_xml(content := stream.read(MAX_ARCHIVE)) as member:
+                if member is not None:
+                    from scorer.readers.qpcr.rdml import read_rdml
+
+                    return read_rdml(member)
+            stream = io.BufferedReader(io.BytesIO(content))
     if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
         raise InputError("truncated_file", "the file is empty; copy it again")
     from scorer.readers.tables.values import read_table
@@ -65,6 +81,10 @@ def _format(stream: Stream) -> str:
         return "cel"
     if start.startswith(b"\x89HDF"):
         return "anndata"
+    if start.startswith((b"PK\3\4", b"PK\7\x08")):
+        return "zip"
+    if start.removeprefix(codecs.BOM_UTF8).startswith((b"<?xml", b"<rdml")):
+        return "xml"
     return "rcc" if b"<header>" in start.replace(b"\0", b"").lower() else "table"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scorer.core.errors import InputError, Message, blame, some
+from scorer.core.errors import InputError, Message, some
 from scorer.core.identifiers import loose, match_features, stems
 from scorer.core.samples import Samples
 from scorer.core.scales import Scale
@@ -16,6 +16,7 @@ from scorer.readers.sample_sheet import find_column
 from scorer.readers.streams import open_bytes
 from scorer.readers.tables.delimited import open_table
 from scorer.readers.tables.numbers import is_missing
+from scorer.readers.usage import blame
 
 _GENE_HEADINGS = ("symbol", "gene_symbol", "gene symbol", "gene", "gene_id", "gene_name")
 
@@ -90,6 +91,11 @@ class FeatureMap:
         if plan is None or plan[0] != samples.features:
             self.last = plan = samples.features, *self._groups(samples.features)
         _, features, groups = plan
+        if scale.cycles:  # they are wells of one gene, which only the signature's rule may combine
+            wells = [name for name, own in zip(features, groups, strict=True) for _ in own]
+            return replace(
+                samples, features=wells, matrix=samples.values[:, np.concatenate(groups)]
+            )
         sizes = np.array(list(map(len, groups)))
         values = samples.values[:, np.concatenate(groups)]
         starts = sizes.cumsum() - sizes

@@ -7,15 +7,24 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scorer.core.errors import InputError, Message, UsageError, refuse_unused
+from scorer.core.errors import InputError, Message, UsageError
 from scorer.core.samples import Matrix, Samples
 from scorer.readers.files import as_paths
 from scorer.readers.request import Request
 from scorer.readers.spool import Densified
+from scorer.readers.usage import refuse_unused
 
 # Samples in memory, or files that are yet to be read.
 Data = Samples | list[Path]
 Ids = Iterable[object] | None
+
+
+def ids_or_sheet(samples: Any) -> tuple[Ids, Any]:
+    """What `samples=` holds: the IDs of a matrix's rows, or a sample sheet."""
+    if samples is None or (isinstance(samples, str) and not set(samples) & set("./")):
+        return samples, None
+    is_sheet = isinstance(samples, str | os.PathLike) or hasattr(samples, "columns")
+    return (None, samples) if is_sheet else (samples, None)
 
 
 def as_data(data: Any, features: Ids, samples: Ids, request: Request) -> Data:

@@ -1,7 +1,9 @@
 """What a reader is told of a file, and the choice among its columns that follows."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from scorer.core.errors import InputError, Message, some
@@ -9,6 +11,14 @@ from scorer.core.identifiers import loose
 from scorer.core.inputs import Input
 from scorer.core.samples import Samples
 from scorer.core.scales import Scale
+
+# By well and dye, which may be "" for any: the sample, and the target or "".
+PlateLayout = Mapping[tuple[str, str], tuple[str, str]]
+
+
+def well_key(name: str) -> str:
+    """A1 and a01 are one well."""
+    return re.sub(r"(?<![0-9])0+|\s", "", name).upper()
 
 
 @dataclass(frozen=True)
@@ -20,11 +30,17 @@ class Request:
     column: str | None = None
     scale: Scale | None = None
     whole: bool = False  # if not, a reader may leave out all but the given `features`
+    layouts: Callable[[Path], PlateLayout] | None = None  # for qPCR plates
+    file: Path | None = None  # the one that is being read
 
     @classmethod
     def for_input(cls, input_: Input, scale: Scale | None, column: str | None = None) -> Self:
         """What a signature uses of a file."""
         return cls(input_.known_ids, (), input_.column or column, scale or input_.scale)
+
+    @property
+    def layout(self) -> PlateLayout | None:
+        return self.layouts(self.file) if self.layouts and self.file else None
 
     def asks_for(self, column: str) -> bool:
         return self.column is not None and loose(self.column) == column

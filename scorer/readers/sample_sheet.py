@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple, Self
 
-from scorer.core.errors import InputError, UsageError, blame, some
+from scorer.core.errors import InputError, UsageError, some
 from scorer.core.identifiers import Way, loose, match_by
 from scorer.readers.lookup import match
 from scorer.readers.names import RAW_ENDING, sample_name
 from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, with_point
+from scorer.readers.usage import blame
 
 _UNIT = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]+)[)\]]\s*$")
 

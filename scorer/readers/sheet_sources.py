@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core.errors import InputError, Message, UsageError, blame, refuse_unused
+from scorer.core.errors import InputError, Message, UsageError
 from scorer.core.identifiers import loose
 from scorer.core.samples import Samples
 from scorer.readers import row_ids
 from scorer.readers.sample_sheet import Cell, SampleSheet, find_column, without_unit
 from scorer.readers.streams import open_bytes
-from scorer.readers.tables.delimited import is_id_heading, open_lines, table_lines
+from scorer.readers.tables.delimited import Delimited, Line, is_id_heading, open_lines, table_lines
+from scorer.readers.usage import blame, refuse_unused
 
 MAX_ROWS = 10**7
 
@@ -49,6 +50,33 @@ def as_sheet(
         return _of_column(given, name, headings[0], samples)
 
 
+def as_rows(given: Any, name: str) -> SampleSheet:
+    """A file or a DataFrame whose rows go by their numbers."""
+    if not isinstance(given, str | os.PathLike):
+        numbered = given.index.name is None and given.index.dtype.kind in "iu"
+        frame = given if numbered else given.reset_index()
+        ids, titles = list(map(str, range(1, len(frame) + 1))), list(map(str, frame.columns))
+        return SampleSheet(name, ids, titles, lambda at: _cells(ids, frame.iloc[:, at]))
+    with blame(source := os.fspath(given)):
+        table, lines = _table(given, "sample")
+        rows = [(number, table.cells(number, text)) for number, text in lines]
+
+    def cells(at: int) -> Iterable[Cell]:
+        return [Cell(number, str(number), row[at].strip()) for number, row in rows]
+
+    ids = [str(number) for number, _ in rows]
+    return SampleSheet(source, ids, table.header, cells, table.saved_with)
+
+
+def _table(path: str | os.PathLike[str], heading: str) -> tuple[Delimited, list[Line]]:
+    with open_bytes(Path(path)) as stream:
+        table = open_lines(table_lines(stream), heading)
+        lines = list(islice(table.rows, MAX_ROWS + 1))
+    if len(lines) > MAX_ROWS:
+        raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
+    return table, lines
+
+
 def is_table(given: Any) -> bool:
     """Whether it has columns to choose from."""
     return isinstance(given, str | os.PathLike) or hasattr(given, "columns")
@@ -60,11 +88,7 @@ def _of_file(
     id_column: str | None,
     samples: Samples | None,
 ) -> SampleSheet:
-    with open_bytes(Path(path)) as stream:
-        table = open_lines(table_lines(stream), loose(wanted[0]))
-        lines = list(islice(table.rows, MAX_ROWS + 1))
-    if len(lines) > MAX_ROWS:
-        raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
+    table, lines = _table(path, loose(wanted[0]))
     id_at = 0 if id_column is None else find_column(table.header, id_column)
     headed = [at for at, heading in enumerate(table.header) if is_id_heading(heading)]
     if id_column is None and len(headed) == 1:

@@ -1,7 +1,7 @@
 """What a batch shows and one sample cannot: that its site, lot or scale is not the signature's."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from scorer.core.fingerprint import Fingerprint
 from scorer.core.pipeline import Pipeline
 from scorer.core.scale_mistakes import Likeness
 from scorer.session import Batch
+
+if TYPE_CHECKING:
+    from scorer.verification.agreement import Precision
 from scorer.verification.scales import shared_mistake
 
 MIN_SAMPLES = 10
@@ -21,9 +24,10 @@ MIN_FEATURES = 4
 MAX_EFFECT = 0.38
 CHANCE_DEVIATIONS = 3
 # The reasons that say nothing against the assay itself. A whole site may sequence less deeply.
-_SOUND = {
+SOUND = {
     None, "filled", "unverified", "foreign_profile", "wild_feature", "uncertain_gaps",
-    "wrong_scale", "borderline", "low_depth", "missing_covariate", "bad_covariate",
+    "wrong_scale", "borderline", "low_depth", "missing_covariate", "bad_covariate", "censored",
+    "not_detected",
 }  # fmt: skip
 
 
@@ -45,6 +49,7 @@ class Verification:
     score_bias: tuple[float, ...]
     finding: str
     advice: str
+    precision: "Precision | None" = None  # if a sample sheet shows replicates
 
 
 class Survey:
@@ -62,16 +67,13 @@ class Survey:
             for row, likeness in zip(
                 range(MAX_SAMPLES), Likeness.each(trace.profile), strict=False
             ):
-                if batch.results[row].code in _SOUND:
+                if batch.results[row].code in SOUND:
                     self.surprises.append(trace.profile.surprises[row].copy())
                     self.likenesses.append(likeness)
                     self.deep.append(batch.results[row].code != "low_depth")
         return batch
 
-    def of(self, batches: Iterable[Batch]) -> Verification:
-        for batch in batches:
-            if error := self.note(batch).error:
-                raise error
+    def required(self) -> Verification:
         if isinstance(verdict := self.verdict(), str):
             raise InputError("cannot_verify", verdict)
         return verdict

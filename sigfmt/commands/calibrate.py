@@ -40,6 +40,6 @@ def calibrate(
       sigfmt calibrate bcr_abl.sig.h5 examples/leukaemia/panel_bridge.tsv --scale counts \\
         --platform panel --bridge examples/leukaemia/training.tsv -o panel.sig.h5
     """
-    writer.check_destination(output, force=force, inputs=options.input_files())
+    writer.check_destination(output, force=force, inputs=program.input_files())
     child = calibration.calibrate(signature_file, data, **options.given(arguments))
     options.deliver(child, output, force=force)

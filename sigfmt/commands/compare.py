@@ -7,7 +7,8 @@ import numpy as np
 
 from scorer.commands import guard, program
 from scorer.commands import output as out
-from scorer.core import OutputError, refuse_unused, some
+from scorer.core import OutputError, some
+from scorer.readers import refuse_unused
 from sigfmt import comparison
 from sigfmt.commands import options
 from sigfmt.data.options import FOR_TABLES
@@ -53,7 +54,7 @@ def compare(
     outputs: list[tuple[Path | None, str]] = [(report, guard.PAGE)] if report else []
     if output and output.is_dir():
         outputs += _replaceable(output)
-    guard.protect(outputs, options.input_files(), force=force)
+    guard.protect(outputs, program.input_files(), force=force)
     result = comparison.compare(first, second, **arguments)
     page = comparison_report(result, signature) if report else ""
     tables = {"samples": result.sample_table(), "features": result.feature_table()}

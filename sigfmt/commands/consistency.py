@@ -6,7 +6,7 @@ import click
 
 from scorer.commands import guard, program
 from scorer.commands import output as out
-from scorer.core import refuse_unused
+from scorer.readers import refuse_unused
 from sigfmt import experiment
 from sigfmt.commands import options
 from sigfmt.reports.consistency import consistency_report
@@ -29,7 +29,7 @@ def consistency(report: Path | None, force: bool, style: str, **arguments: Any) 
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl --method pam --draws 20
     """
     if report:
-        guard.protect([(report, guard.PAGE), (None, "")], options.input_files(), force=force)
+        guard.protect([(report, guard.PAGE), (None, "")], program.input_files(), force=force)
     else:
         refuse_unused("without --report", force=force)
     result = experiment.consistency(**options.given(arguments))

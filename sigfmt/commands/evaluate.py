@@ -15,6 +15,7 @@ from sigfmt.commands import options
 @data_options.data
 @options.labels(required=True)
 @options.event
+@data_options.samples
 @data_options.scale
 @data_options.platform
 @data_options.column

@@ -32,7 +32,7 @@ def import_(weights: Path, output: Path, force: bool, **arguments: Any) -> None:
       sigfmt import examples/leukaemia/weights.tsv --scale log2 \\
         --reference examples/leukaemia/training.tsv -o imported.sig.h5
     """
-    writer.check_destination(output, force=force, inputs=options.input_files())
+    writer.check_destination(output, force=force, inputs=program.input_files())
     about = options.about(arguments)
     signature = importing.import_weights(weights, about=about, **options.given(arguments))
     options.deliver(signature, output, force=force)

@@ -55,7 +55,10 @@ reading = _together(
         help="Default: rma for arrays, median-ratio for counts, else none.",
     ),
     click.option(
-        "--layout", type=program.PATH, multiple=True, help="For CEL files: a CDF, PGF or table."
+        "--layout",
+        type=program.PATH,
+        multiple=True,
+        help="A chip's CDF, PGF or table, or a plate's wells.",
     ),
     click.option(
         "--housekeeping", metavar="A,B", callback=texts, help="Default: as RCC files mark them."
@@ -133,6 +136,13 @@ signature_output = _together(
         metavar="N",
         help="Gaps to fill in a sample: a number, or a fraction.",
     ),
+    click.option(
+        "--limit",
+        "limits",
+        multiple=True,
+        metavar="RULE",
+        help='As "mean(A,B) >= 60", "ct <= 35" or "-5 <= score <= 5". May be repeated.',
+    ),
     click.option("--id-namespace", metavar="NAME", help="What kind of ID the features have."),
 )
 
@@ -157,16 +167,6 @@ def given(arguments: dict[str, Any]) -> dict[str, Any]:
 def about(arguments: dict[str, Any]) -> About:
     """Take the description's options out of a command's arguments."""
     return About(**{field: arguments.pop(field) for field in About._fields})
-
-
-def input_files() -> list[Path]:
-    """Every file that the running command is to read, so that its output can replace none."""
-    files = []
-    for name, value in click.get_current_context().params.items():
-        if name not in ("output", "report"):
-            values = value if isinstance(value, tuple) else [value]
-            files += [one for one in values if isinstance(one, Path)]
-    return files
 
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:

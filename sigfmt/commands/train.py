@@ -82,7 +82,7 @@ def train(
       sigfmt train examples/leukaemia/training.tsv --scale log2 \\
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl -o bcr_abl.sig.h5
     """
-    writer.check_destination(output, force=force, inputs=options.input_files())
+    writer.check_destination(output, force=force, inputs=program.input_files())
     folds = arguments["folds"]
     arguments["folds"] = int(folds) if folds.isdecimal() else folds
     about = options.about(arguments)

@@ -2,17 +2,8 @@
 
 from pathlib import Path
 
-from scorer.core import (
-    LINEAR,
-    Chip,
-    ChipInput,
-    Message,
-    UsageError,
-    blame,
-    refuse_unused,
-    scale_named,
-)
-from scorer.readers import as_paths, read_samples, sample_name
+from scorer.core import LINEAR, Chip, ChipInput, Message, UsageError
+from scorer.readers import as_paths, blame, read_samples, refuse_unused, sample_name, scale_named
 from scorer.runtime import in_parallel
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.joining import Wanted
@@ -39,7 +30,9 @@ def array_dataset(
     def read(path: Path) -> RawSample:
         with blame(path):
             scan = read_samples(path)
-            return RawSample.packed(input_.select(scan.values, input_.match(scan, input_.cells))[0])
+            return RawSample.packed(
+                input_.select(scan.values, input_.match(scan, input_.cells, None))[0]
+            )
 
     names = [sample_name(path.name) for path in paths]
     chosen = (wanted or Wanted.all_of(names)).among(names, paths)

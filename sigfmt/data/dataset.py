@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from scorer.core import Input, InputError, Mask
+from sigfmt.data.limits import Declared
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.options import Protocol
 from sigfmt.stats.target import MIN_GROUP_SIZE
@@ -24,6 +25,9 @@ class Dataset:
     protocol: Protocol
     imputed: Mask | None = None  # for a table: the samples x inputs that had no value
     aliases: Collection[tuple[str, str]] = ()  # (feature, another ID for it)
+    censored: Mask | None = None  # for Ct: the samples x inputs that were late or not detected
+    limits: Sequence[Declared] = ()
+    codesets: tuple[str, ...] = ()  # of its nCounter lanes
     made_up: bool = False  # if so, the values only stand in for data, and set no limit
 
     def __len__(self) -> int:
@@ -35,6 +39,7 @@ class Dataset:
             raw=self.raw.subset(samples),
             ids=[self.ids[at] for at in samples],
             imputed=None if self.imputed is None else self.imputed[list(samples)],
+            censored=None if self.censored is None else self.censored[list(samples)],
         )
 
     def without(self, reasons: Mapping[int, str]) -> Self:

@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from scorer.core import InputError, Message, Samples, SigError, UsageError, blame, loose
-from scorer.readers import Data, SampleSheet, as_sheet, is_table, to_number, without_unit
+from scorer.core import InputError, Message, Samples, SigError, UsageError, loose
+from scorer.readers import Data, SampleSheet, as_sheet, blame, is_table, to_number, without_unit
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
 from sigfmt.data.options import listed, stacked

@@ -1,34 +1,35 @@
 """Reads a cohort once, into a `Dataset`."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scorer.core import (
-    Message,
-    Samples,
-    TableInput,
-    UsageError,
+from scorer.core import InputError, Message, Samples, TableInput, UsageError, some
+from scorer.readers import (
+    Data,
+    Request,
     blame,
+    first_places,
+    read_samples,
     refuse_unused,
     scale_named,
-    some,
 )
-from scorer.readers import Data, Request, read_samples
 from scorer.runtime import in_parallel
 from sigfmt.data.arrays import array_dataset
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.joining import Wanted
 from sigfmt.data.labels import LabelOptions, Labels, read_labels
+from sigfmt.data.limits import OF_WELLS, averaged, declared, parse_limit
 from sigfmt.data.maps import read_aliases, read_map
 from sigfmt.data.matrix import RawSample, SampleMatrix
-from sigfmt.data.options import DataOptions, given_data
+from sigfmt.data.options import DataOptions, given_data, listed
 from sigfmt.data.quality import failed_assays, require_usable
-from sigfmt.data.tables import Purpose, table_dataset, table_input, table_protocol
+from sigfmt.data.tables import Purpose, plate_layout, table_dataset, table_input, table_protocol
 
 
 def load_labelled(
@@ -52,20 +53,38 @@ def load_dataset(
     scale, column = scale_named(options.get("scale")), options.get("column")
     features, samples = ((), wanted.sheet.ids) if wanted else (known, ())
     request = Request(features, samples, column, scale, whole=True)
-    read = partial(read_samples, request=request)
+    if options.get("layout"):
+        request = replace(request, layouts=partial(_plate, options))
+
+    def read(path: Path) -> Samples:
+        try:
+            return read_samples(path, request)
+        except InputError as error:
+            error.aliases["samples"] = "layout"  # which is where authors give a plate's
+            raise
+
     first = data if isinstance(data, Samples) else read(data[0])
     with blame(data_name(data)):
         if isinstance(data, Samples):
             dataset = table_dataset([data], options, wanted, purpose)
         elif first.chip is not None:
             dataset = array_dataset(data, first.chip, options, wanted)
+            limits = declared(listed(options.get("limits")), dataset.input, purpose.parent)
+            dataset = replace(dataset, limits=limits)
         else:
             parts = [first, *in_parallel(read, data[1:], "Reading files")]
             dataset = table_dataset(parts, options, wanted, purpose)
         if not purpose.makes_signature:
             request.require_chosen(first)
+            if any(limit.of not in OF_WELLS for limit in dataset.limits):
+                refuse_unused("where no signature is made", limits=True)
         require_usable(dataset)
     return _with_maps(dataset, options, known)
+
+
+def _plate(options: DataOptions, path: Path) -> Mapping[tuple[str, str], tuple[str, str]]:
+    sheet = plate_layout(options)
+    return sheet.layout(path) if sheet else {}
 
 
 def data_name(data: Data) -> str:
@@ -77,11 +96,19 @@ def made_up_dataset(features: Sequence[str], options: DataOptions) -> Dataset:
     if not (scale := scale_named(options.get("scale"))):
         detail = Message("say what scale the data to be scored is on; give {scale}")
         raise UsageError("no_scale", detail)
-    logs = 8 + np.sin(np.outer(np.arange(1, 6), np.arange(1, len(features) + 1)))
+    named = averaged(map(parse_limit, texts := listed(options.get("limits"))))
+    places = first_places(named, features)
+    features = [*features, *(name for name, at in zip(named, places, strict=True) if at < 0)]
+    logs = (-25 if scale.cycles else 8) + np.sin(
+        np.outer(np.arange(1, 6), np.arange(1, len(features) + 1))
+    )
     names, input_ = list("abcde"), table_input(sorted(features), scale, options)
     raw = SampleMatrix(names, input_.features, list(map(RawSample, scale.from_log2(logs))))
     protocol = table_protocol(scale, options, (), Purpose(as_given=True))
-    return _with_maps(Dataset(input_, raw, names, protocol, made_up=True), options, ())
+    limits = declared(texts, input_, None)
+    return _with_maps(
+        Dataset(input_, raw, names, protocol, limits=limits, made_up=True), options, ()
+    )
 
 
 def _with_maps(dataset: Dataset, options: DataOptions, known: Collection[str]) -> Dataset:

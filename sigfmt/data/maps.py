@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, Message, blame, explain_mismatch, loose, some
+from scorer.core import Floats, Indices, InputError, Message, explain_mismatch, loose, some
 from scorer.readers import (
     FilePath,
+    blame,
     match,
     numbered_lines,
     open_bytes,

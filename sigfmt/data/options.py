@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from scorer.core import Message, UsageError, scale_named
-from scorer.readers import Data, FilePath, Request, as_data
+from scorer.core import Message, Scale, UsageError
+from scorer.readers import Data, FilePath, Request, as_data, scale_named
 from sigfmt.data.layouts.layout import ProbeSets
 
 FOR_LOGS = ("none", "quantile")
@@ -20,13 +20,13 @@ class DataOptions(TypedDict, total=False):
         For a matrix that does not name its columns.
     samples : IDs of shape (samples,)
         For a matrix that does not name its rows. Without them, labels go by position.
-    scale : "log2", "ln", "log10", "linear" or "counts"
+    scale : "log2", "ln", "log10", "ct", "linear" or "counts"
         Needed unless the files' format implies it.
     normalize : str
         One of "none", "median-ratio", "total", "housekeeping", "quantile", "vsn", "rma", "vsn-rma"
         and "mas5". By default "rma" for CEL files, "median-ratio" for counts, and else "none".
     layout : path, or two
-        For CEL files: a CDF, a PGF with its CLF, or a table.
+        For CEL files: a CDF, a PGF with its CLF, or a table. For qPCR: a plate layout.
     housekeeping : IDs
         The genes to normalise by. By default those that RCC files mark.
     pseudocount : float
@@ -43,6 +43,8 @@ class DataOptions(TypedDict, total=False):
         The column of `gene_map` that holds the genes.
     map_rule : "sum" or "mean"
         By default "sum" for tables that are not logged.
+    limits : str, or several
+        Such as "mean(A,B) >= 60", "ct <= 35", "wells <= 1" and "-5 <= score <= 5".
     """
 
     features: Iterable[object] | None
@@ -58,6 +60,7 @@ class DataOptions(TypedDict, total=False):
     gene_map: FilePath | Mapping[str, str] | None
     map_column: str | None
     map_rule: str | None
+    limits: str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def tables_of(data: Any) -> dict[str, str]:
     return {str(name): f"table {at}" for at, frame in frames for name in frame.index}
 
 
-def stacked(given: Any) -> Any:
+def stacked(given: Any, scale: Scale | None = None) -> Any:
     """A list of DataFrames as one. Anything else stays as it is."""
     if not _are_frames(given):
         return given
@@ -101,12 +104,15 @@ def stacked(given: Any) -> Any:
         raise UsageError(
             "duplicate_feature", "a DataFrame of the list repeats a column; merge those"
         )
-    return pd.concat(given)
+    # Among Ct values, a gap would be a non-detect.
+    return pd.concat(given, join="inner" if scale and scale.cycles else "outer")
 
 
 def given_data(data: Any, options: DataOptions) -> Data:
     request = Request(column=options.get("column"), scale=scale_named(options.get("scale")))
-    return as_data(stacked(data), options.get("features"), options.get("samples"), request)
+    return as_data(
+        stacked(data, request.scale), options.get("features"), options.get("samples"), request
+    )
 
 
 def require_protocol(name: str, names: Sequence[str], data: str) -> str:

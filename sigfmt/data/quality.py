@@ -15,6 +15,7 @@ from scorer.core import (
     InputLimits,
     InputTrace,
     LaneLimits,
+    Mask,
     Message,
     Reason,
     Samples,
@@ -23,6 +24,7 @@ from scorer.core import (
     variety,
 )
 from sigfmt.data.dataset import Dataset
+from sigfmt.data.limits import stored
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.stats.robust import OUTLIER_LIMIT, robust_sd
 
@@ -39,7 +41,7 @@ MIN_VARIETY = 1 / 5
 
 def widest_limits(scale: Scale, *, signed: bool) -> InputLimits:
     """Those that hold on a scale, whatever the cohort."""
-    highest = float(scale.from_log2(np.array(LARGEST_LOG2)))
+    highest = abs(float(scale.from_log2(np.array(LARGEST_LOG2))))
     return InputLimits(-highest if scale.logged or signed else 0.0, highest, 0, None, LANE_LIMITS)
 
 
@@ -62,7 +64,7 @@ def refusals(
 
     def check(block: Floats) -> list[Reason | None]:
         samples = Samples([""] * len(block), input_.features, block)
-        reasons = InputTrace(input_, limits, required, samples, block, {}).check(INPUT_CHECKS)
+        reasons = InputTrace(input_, limits, required, samples, block).check(INPUT_CHECKS)
         return list(map(reasons.get, range(len(block))))
 
     return {at: one for at, one in enumerate(chain.from_iterable(raw.blocks(check))) if one}
@@ -77,7 +79,22 @@ def failed_assays(dataset: Dataset) -> dict[int, str]:
     failed = refusals(
         raw, input_, fit_limits(raw, input_.scale, everything, signed=True), everything
     )
-    return {at: f"a failed assay ({reason.code})" for at, reason in failed.items()}
+    reasons = {at: f"a failed assay ({reason.code})" for at, reason in failed.items()}
+    for limit in stored(dataset.limits, input_.features):
+        if limit.inputs is not None and limit.of == "mean":
+            means, (low, high) = limit.means(raw.values(), input_.scale), limit.range
+            outside = np.flatnonzero(~((low <= means) & (means <= high))).tolist()
+            reasons |= dict.fromkeys(
+                outside, f"the mean of {input_.name(limit.inputs)} is outside its limit"
+            )
+    return reasons
+
+
+def unamplified(censored: Mask) -> dict[int, str]:
+    """The samples that lack half of the targets which most have."""
+    usual = censored[:, censored.mean(axis=0) < 0.5]
+    failed = np.flatnonzero(2 * usual.sum(axis=1) > usual.shape[1]).tolist()
+    return dict.fromkeys(failed, "a failed assay (not_detected)")
 
 
 def require_usable(dataset: Dataset) -> None:

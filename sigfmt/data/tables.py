@@ -1,10 +1,12 @@
 """A dataset of tables, which may each hold some of the samples."""
 
 import logging
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,21 +14,23 @@ from scorer.core import (
     FeatureMatch,
     Floats,
     InputError,
+    InputLimits,
+    Mask,
     Message,
+    Pipeline,
     Samples,
     Scale,
     TableInput,
     UsageError,
-    blame,
     loose,
     match_features,
-    refuse_unused,
-    scale_named,
     some,
 )
+from scorer.readers import Names, blame, entries_of, refuse_unused, scale_named
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import impute
 from sigfmt.data.joining import Wanted
+from sigfmt.data.limits import declared, stored
 from sigfmt.data.matrix import RawSample, SampleMatrix
 from sigfmt.data.options import (
     FOR_LOGS,
@@ -36,7 +40,10 @@ from sigfmt.data.options import (
     listed,
     require_protocol,
 )
-from sigfmt.data.quality import LANE_LIMITS
+from sigfmt.data.quality import LANE_LIMITS, unamplified, widest_limits
+
+if TYPE_CHECKING:
+    from scorer.readers import RunSheet
 
 log = logging.getLogger(__name__)
 
@@ -50,56 +57,95 @@ class Purpose(NamedTuple):
     prefer_complete: bool = False  # whether features with gaps go, if that leaves plenty
     as_given: bool = False  # for weights from elsewhere: no step that was not asked for
     default_scale: Scale | None = None
+    parent: Pipeline | None = None  # whose limits a child keeps
 
 
 def table_dataset(
     parts: list[Samples], options: DataOptions, wanted: Wanted | None, purpose: Purpose
 ) -> Dataset:
-    if options.get("layout"):
-        raise UsageError("wrong_layout", Message("{layout} is for CEL files; omit it"))
+    if options.get("layout") and not any(part.roles for part in parts):
+        raise UsageError("wrong_layout", Message("{layout} is for CEL files and plates; omit it"))
     input_ = _input(parts, options, purpose.default_scale)
     protocol = table_protocol(input_.scale, options, parts[0].housekeeping, purpose)
-    sound, failed = _by_lane(parts)
+    limits = declared(listed(options.get("limits")), input_, purpose.parent)
+    sound, failed = _patients(parts, input_.scale, plate_layout(options))
     names = [part.names[at] for part, at in sound]
     sheet, ids = wanted or Wanted.all_of(names)
     # A failed lane keeps its row from other samples, unless it was run again.
     wanted = Wanted(sheet, set(ids) - failed.difference(names))
     chosen = wanted.among(names, [part.file for part, _ in sound])
-    names, values = [names[at] for at in chosen], _lined_up([sound[at] for at in chosen], input_)
+    samples, names = [sound[at] for at in chosen], [names[at] for at in chosen]
+    rules = replace(
+        widest_limits(input_.scale, signed=True), declared=stored(limits, input_.features)
+    )
+    values, censored = _lined_up(samples, input_, rules)
     if purpose.as_given and protocol.pseudocount == 0:
         values[values == 0] = np.nan  # which has no logarithm
+    places = {name: at for at, name in enumerate(input_.features)}
     input_, values, imputed = impute(input_, values, names, prefer_complete=purpose.prefer_complete)
+    if censored is not None:
+        censored = censored[:, [places[name] for name in input_.features]]
     raw = SampleMatrix(names, input_.features, list(map(RawSample, values)))
-    return Dataset(input_, raw, list(chosen.values()), protocol, imputed)
+    codesets = {part.lanes[at].codeset or "" for part, at in samples if part.lanes} - {""}
+    dataset = Dataset(input_, raw, list(chosen.values()), protocol, imputed)
+    dataset = replace(dataset, censored=censored, limits=limits, codesets=tuple(sorted(codesets)))
+    return dataset.without(unamplified(censored)) if censored is not None else dataset
 
 
-def _by_lane(parts: list[Samples]) -> tuple[list[tuple[Samples, int]], set[str]]:
-    """Each sample's table and position there; but of those whose lane failed, the names."""
-    sound, failed = [], set()
-    for part in parts:
+def plate_layout(options: DataOptions) -> "RunSheet | None":
+    if not (given := options.get("layout")):
+        return None
+    from scorer.readers import RunSheet
+
+    first, *others = [given] if isinstance(given, str | os.PathLike) else given
+    if others or not (sheet := RunSheet(first, (), None)).wells:
+        detail = "for a plate, {layout} is one table with the columns well, sample and target"
+        raise UsageError("wrong_layout", Message(detail))
+    return sheet
+
+
+def _patients(
+    parts: list[Samples], scale: Scale, layout: "RunSheet | None"
+) -> tuple[list[tuple[Samples, int]], set[str]]:
+    """Each one's table and position there; but of those whose lane failed, the names."""
+    sound, failed, controls = [], set(), []
+    entries, _ = entries_of([Names.of(part, scale) for part in parts], layout)
+    for part, own in zip(parts, entries, strict=True):
         for at, name in enumerate(part.names):
-            if part.lanes and (failure := LANE_LIMITS.failure(part.lanes[at])):
-                log.warning("Left out %s. %s.", name, failure)
+            figures = LANE_LIMITS.figures(part.lanes[at]) if part.lanes else {}
+            if own[at].control:
+                controls.append(name)
+            elif code := next((code for code, one in figures.items() if not one.passed), None):
+                log.warning("Left out %s. %s: %s.", name, code, figures[code])
                 failed.add(name)
             else:
                 sound.append((part, at))
+    if controls:
+        log.info("Left out the controls %s.", some(controls))
     return sound, failed
 
 
-def _lined_up(samples: list[tuple[Samples, int]], input_: TableInput) -> Floats:
-    """A sample at a time, so that a large table is copied only once."""
+def _lined_up(
+    samples: list[tuple[Samples, int]], input_: TableInput, limits: InputLimits
+) -> tuple[Floats, Mask | None]:
+    """The values, and of Ct which are censored. A large table is copied only once."""
     values, matches = np.empty((len(samples), len(input_))), dict[int, FeatureMatch]()
-    match = None
+    match, censored = None, np.zeros(values.shape, bool) if input_.scale.cycles else None
     for row, (part, at) in enumerate(samples):
         if fault := part.faults.get(at):
             raise InputError(fault.code, fault.detail, part.file)
         if id(part) not in matches:
             with blame(part.file or "the data"):
-                if match is None or not match.serves(part):
-                    match = input_.match(part, np.arange(len(input_)))
+                if match is None or not match.serves(part, None):
+                    match = input_.match(part, np.arange(len(input_)), None)
             matches[id(part)] = match
-        values[row] = input_.select(np.asarray(part.matrix[at : at + 1], float), matches[id(part)])
-    return values
+        own = np.asarray(part.matrix[at : at + 1], float)
+        if censored is None:
+            values[row] = input_.select(own, matches[id(part)])
+        else:
+            wells = input_.select_wells(replace(part, matrix=own), matches[id(part)], limits)
+            values[row], censored[row] = wells.cycles, wells.slack >= 0
+    return values, censored
 
 
 def _input(parts: list[Samples], options: DataOptions, default: Scale | None) -> TableInput:
@@ -123,7 +169,7 @@ def _input(parts: list[Samples], options: DataOptions, default: Scale | None) ->
     if controls := sorted(filter(_NCOUNTER_CONTROL.fullmatch, names)):
         log.info("Left out %d nCounter controls: %s.", len(controls), some(controls, 3))
     repeated = sorted({name for count in counts for name, times in count.items() if times > 1})
-    if duplicates is None and repeated:
+    if duplicates is None and repeated and not scale.cycles:
         # Reads of one gene add up; probes of one gene each measure all of it.
         duplicates = "sum" if scale.counts else "mean"
         log.info("Taking the %s of repeated features: %s.", duplicates, some(repeated))
@@ -136,6 +182,11 @@ def _input(parts: list[Samples], options: DataOptions, default: Scale | None) ->
 
 def table_input(features: Sequence[str], scale: Scale, options: DataOptions) -> TableInput:
     duplicates, column = options.get("duplicates") or "refuse", options.get("column")
+    if scale.cycles:
+        if options.get("duplicates") not in (None, "mean"):
+            detail = "replicate wells have their own rule; omit {duplicates}, and see {limits}"
+            raise UsageError("unused_option", Message(detail))
+        duplicates = "mean"  # of the wells that agree
     return TableInput(scale, tuple(features), duplicates, column and loose(column))
 
 

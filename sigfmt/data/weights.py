@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -13,16 +13,16 @@ import numpy as np
 
 from scorer.core import (
     Floats,
+    Indices,
     InputError,
     LinearModel,
     Message,
     UsageError,
     loose,
-    refuse_unused,
     some,
     sums_to_zero,
 )
-from scorer.readers import open_bytes, open_lines, table_lines, to_number, with_point
+from scorer.readers import open_bytes, open_lines, refuse_unused, table_lines, to_number, with_point
 from sigfmt.data.targets import is_finite_number
 
 log = logging.getLogger(__name__)
@@ -146,3 +146,9 @@ def _balanced(printed: list[Decimal]) -> tuple[Floats, str | None]:
     note = f"the printed weights summed to {total:.3g}; each was moved within its rounding"
     log.info("Adjusted: %s.", note)
     return weights - total * units / units.sum(), note
+
+
+def moved(model: LinearModel, positions: Indices) -> LinearModel:
+    """With its features at other positions, which the format wants in rising order."""
+    order = positions.argsort()
+    return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))

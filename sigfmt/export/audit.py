@@ -67,8 +67,15 @@ def report_withheld(frozen: Frozen) -> None:
     values = inputs.values()
     if frozen.imputed is not None:
         values[frozen.imputed[tried]] = np.nan
-    samples = Samples(inputs.names, pipeline.input.features, values)
-    trace = pipeline.run(samples, values, platform_asserted=True)
+    samples, wells = (
+        Samples(inputs.names, pipeline.input.features, values, scale=pipeline.input.scale),
+        None,
+    )
+    if pipeline.input.scale.cycles:
+        values, wells = pipeline.line_up(
+            samples, pipeline.input.match(samples, pipeline.required, None)
+        )
+    trace = pipeline.run(samples, values, wells, platform_asserted=True)
     refused = {row: reason for row, reason in sorted(trace.reasons.items()) if reason.withholds}
     if not refused:
         return

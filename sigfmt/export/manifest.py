@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer import Signature
-from scorer.container import FORMAT, FORMAT_VERSION, SelfTest, describe, omit_defaults
+from scorer.container import FORMAT, FORMAT_VERSION, SelfTest, describe, validated
 from scorer.core import Floats, Json, Message, Pipeline, Scale, SignatureError, UsageError
 
 # R shows a matrix transposed, so each one names its axes.
@@ -122,7 +122,10 @@ def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) 
         for name, array in arrays.items()
     }
     manifest["metadata"] = description.metadata
-    omit_defaults(manifest)
+    # An older scorer refuses a field that it does not know, so a writer omits what it can.
+    for entry, key, default in validated(manifest)[1]:
+        if key in entry and entry[key] == default:
+            del entry[key]
     try:
         # The reader's own checks stand between the author and a file that nobody can open.
         return Signature(json.dumps(manifest, indent=1, allow_nan=False).encode(), arrays)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Scale, loose
+from scorer.core import Floats, Indices, Mask, Scale, loose
 from scorer.readers import FilePath
 from sigfmt.data.imputation import PLENTY
 from sigfmt.data.maps import read_panel
@@ -24,17 +24,19 @@ def eligible_features(
     target: Target,
     panel: FilePath | Iterable[str] | None,
     answers: Iterable[object],
+    censored: Mask | None = None,
 ) -> Indices:
     """The author's list; or else all, less those with too few counts to survive another depth.
 
     `answers` names the label columns, since one sheet may hold both the data and the labels.
+    `censored` is samples x features, for Ct.
     """
     eligible = np.arange(len(features))
+    # A gene may be on in the smallest class alone. Which samples show it is not looked at.
+    smallest = min([len(values) / 2, *target.class_sizes.values()])
     if panel is not None:
         eligible = read_panel(panel, features)
     elif scale.counts:
-        # A gene may be on in the smallest class alone. Which samples show it is not looked at.
-        smallest = min([len(values) / 2, *target.class_sizes.values()])
         expressing = (values >= np.log2(MIN_COUNT + 1)).sum(axis=0)
         counted = np.flatnonzero(expressing >= MIN_EXPRESSING * smallest)
         if PLENTY <= len(counted) < len(features):
@@ -42,5 +44,11 @@ def eligible_features(
                 "Learning from the %d features that often have %d counts.", len(counted), MIN_COUNT
             )
             eligible = counted
+    if censored is not None:
+        # A late Ct is only a bound, and a weight on it costs the calls that it could change.
+        detected = (~censored[:, eligible]).sum(axis=0) >= MIN_EXPRESSING * smallest
+        if not detected.all() and detected.sum() > 1:
+            log.info("Passed over %d features that are seldom detected.", (~detected).sum())
+            eligible = eligible[detected]
     barred = {loose(name) for name in answers if isinstance(name, str)}
     return eligible[[loose(features[at]) not in barred for at in eligible.tolist()]]

@@ -20,6 +20,7 @@ from scorer.core import (
 from scorer.core.steps import MedianRatio, Step, carried, required_inputs
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import fit_imputation
+from sigfmt.data.limits import averaged, stored
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.pruning import pruned
 from sigfmt.data.quality import fit_limits, widest_limits
@@ -48,6 +49,10 @@ def freeze(
         anchors = np.isin(np.arange(raw.width), imputation.anchors)
         outputs = np.union1d(outputs, np.flatnonzero(carried(normalised.steps, anchors)))
 
+    if names := averaged(dataset.limits):
+        listed = np.isin(dataset.input.features, names)
+        outputs = np.union1d(outputs, np.flatnonzero(carried(normalised.steps, listed)))
+
     steps, needed = pruned(normalised.steps, raw.width, outputs)
     steps = steps if model.zero_sum else tuple(map(_insisting, steps))
     input_ = _narrowed(dataset, needed)
@@ -70,6 +75,11 @@ def freeze(
         limits = widest_limits(scale, signed=False)
     else:
         limits = fit_limits(raw, scale, required, signed=dataset.protocol.takes_negatives)
+    lane, declared = (
+        replace(limits.lane, codesets=dataset.codesets),
+        stored(dataset.limits, input_.features),
+    )
+    limits = replace(limits, lane=lane, declared=declared)
     features = tuple(normalised.features[at] for at in outputs)
     pipeline = Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision)
     return Frozen(pipeline, raw, None if dataset.imputed is None else dataset.imputed[:, needed])

@@ -3,19 +3,19 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from scorer import Batch, Signature
-from scorer.core import Json, Samples, as_linear, blame, refuse_unused
+from scorer.core import Json, as_linear
 from scorer.core.steps import Step
-from scorer.readers import FilePath, Request, as_data
-from sigfmt.arguments import as_signature
+from scorer.readers import FilePath, blame, refuse_unused
+from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages
 from sigfmt.reports.charts import Axis, Plot
 from sigfmt.reports.page import render
-from sigfmt.reports.samples import scored
+from sigfmt.reports.samples import ScoringOptions, batches_of, scored
 from sigfmt.stats.intervals import intervals
 
 WEIGHTS_SHOWN = 200
@@ -42,17 +42,9 @@ class Figure(NamedTuple):
     meaning: str
 
 
+@takes(ScoringOptions)
 def report(
-    signature: Signature | FilePath,
-    data: Any = None,
-    *,
-    features: Iterable[object] | None = None,
-    samples: Iterable[object] | None = None,
-    scale: str | None = None,
-    platform: str | None = None,
-    covariates: Any = None,
-    column: str | None = None,
-    gene_map: Any = None,
+    signature: Signature | FilePath, data: Any = None, **options: Unpack[ScoringOptions]
 ) -> str:
     """The HTML of a page on a signature and, with `data`, on each sample's result.
 
@@ -60,29 +52,17 @@ def report(
     ----------
     signature : Signature or path
     data : paths, DataFrame, AnnData, or matrix of shape (samples, features), optional
-    features, samples, scale, platform, covariates, column, gene_map : optional
-        As for `Signature.score`.
+    **options
 
     Examples
     --------
     >>> html = sigfmt.report(signature, table)
     """
     signature = as_signature(signature)
-    scoring = {
-        "scale": scale,
-        "platform": platform,
-        "covariates": covariates,
-        "column": column,
-        "gene_map": gene_map,
-    }
     if data is None:
-        refuse_unused("without data", features=features, samples=samples, **scoring)
+        refuse_unused("without data", **options)
         return signature_page(signature, None)
-    given = as_data(
-        data, features, samples, Request(column=signature.pipeline.input.column or column)
-    )
-    stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
-    return signature_page(signature, stream(given, **scoring))
+    return signature_page(signature, batches_of(signature, data, options))
 
 
 def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str:

@@ -57,14 +57,14 @@ def require_same_direction(parent: Profile, values: Floats) -> None:
     like_ct = least <= values.min() and most <= np.median(values) and values.max() <= highest
     if direction < (MIN_CT_DIRECTION if like_ct else -MIN_DIRECTION):
         detail = (
-            "the data looks like reversed values, such as Ct: its mean profile does not follow the "
-            "parent's. If they are, give minus the values; if not, use {bridge} or {labels}"
+            "the data looks reversed, as when Ct and expression are confused: its mean profile "
+            "does not follow the parent's. Check {scale}; if it is right, use {bridge} or {labels}"
         )
         raise InputError("wrong_scale", Message(detail))
     if direction < MIN_DIRECTION:
         log.warning(
             "One side has no mean profile, as with log ratios, so nothing shows that a high value "
-            "means much. Reversed values, such as delta Ct, would reverse every call."
+            "means much. Delta Ct given as another scale than ct would reverse every call."
         )
 
 

@@ -21,12 +21,10 @@ from scorer.core import (
     Scale,
     UsageError,
     as_linear,
-    blame,
     joint_effect,
-    scale_named,
     some,
 )
-from scorer.readers import Data, Request, blocks_of, read_samples
+from scorer.readers import Data, Request, blame, blocks_of, read_samples, roles_of, scale_named
 from sigfmt.data.joining import Wanted
 from sigfmt.data.labels import Labels
 from sigfmt.data.targets import class_positions, is_finite_number, survival
@@ -142,13 +140,15 @@ class Bridge(Reference):
 
     def _add(self, samples: Samples, scale: Scale | None) -> None:
         pipeline = self.parent.pipeline
-        match = pipeline.input.match(samples, pipeline.required)
+        match = pipeline.input.match(samples, pipeline.required, scale)
         for block in blocks_of(samples, len(pipeline.input)):
-            inputs = pipeline.line_up(block, match, scale)
-            trace = pipeline.run(block, inputs, platform_asserted=True)
+            roles = roles_of(block, scale or pipeline.input.scale)
+            trace = pipeline.run(block, *pipeline.line_up(block, match), platform_asserted=True)
             trace.require_no_error()
             self.likenesses += Likeness.each(trace.profile) if trace.profile else ()
             for row, name in enumerate(block.names):
+                if roles and roles[row]:
+                    continue
                 if name in self.scores:
                     raise InputError("duplicate_sample", f"several samples are {name}; keep one")
                 reason = trace.reasons.get(row)

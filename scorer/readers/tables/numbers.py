@@ -61,8 +61,9 @@ def picked(cells: list[str], columns: list[int]) -> str:
 class NumberReader:
     """Reads the numbers of one file, in any number of blocks. `finish` has the last word."""
 
-    def __init__(self, separator: str, *, may_group: bool = False) -> None:
-        self.separator = separator
+    def __init__(self, separator: str, *, may_group: bool = False, small: bool = False) -> None:
+        """`small` numbers, such as Ct values, have no thousands."""
+        self.separator, self.small = separator, small
         self.examples: dict[str, str] = {}  # by mark, where it was first seen
         self.decimal: set[str] = set()  # the marks that were shown to be decimal
         self.hundreds = may_group  # as where whole numbers below a thousand occur
@@ -124,7 +125,7 @@ class NumberReader:
         unproven = [mark for mark in self.examples.keys() - self.decimal if doubtful[mark]]
         if len(self.examples) == 2:
             cause = f"both {self.examples['.']} and {self.examples[',']} occur"
-        elif unproven:
+        elif unproven and not self.small:
             cause = f"{self.examples[unproven[0]]} could have decimals or thousands"
         else:
             return

@@ -16,7 +16,7 @@ def heading(cell: str) -> str:
 
 
 def unwrapped(lines: Iterator[Line]) -> tuple[Iterator[Line], list[list[str]]]:
-    """The lines of the table itself, and any rows of lane attributes above it."""
+    """The lines of the table itself, and all the rows of an RCC collector."""
     start = list(islice(lines, 3))
     lines, first = chain(start, lines), start[0][1].lstrip('"') if start else ""
     separator = (
@@ -90,7 +90,7 @@ def _collector(lines: Iterator[Line], separator: str) -> tuple[Iterator[Line], l
     files = next(cells[3:] for cells in attributes if heading(cells[0]) == "filename")
     header = ["codeclass", "name", "accession", *map(sample_name, files)]
     table = [(0, header), *(row for row in rows if any(row[1][1:3]))]
-    return ((number, "\t".join(cells)) for number, cells in table), attributes
+    return ((number, "\t".join(cells)) for number, cells in table), [cells for _, cells in rows]
 
 
 def _perhaps_htseq(lines: list[Line], separator: str) -> Iterator[Line]:

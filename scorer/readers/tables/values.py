@@ -15,7 +15,14 @@ from scorer.core.scales import COUNTS
 from scorer.readers.request import Request
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
-from scorer.readers.tables.delimited import Delimited, is_data, is_id_heading, split, table_lines
+from scorer.readers.tables.delimited import (
+    Delimited,
+    Line,
+    is_data,
+    is_id_heading,
+    split,
+    table_lines,
+)
 from scorer.readers.tables.dialects import Dialect
 from scorer.readers.tables.numbers import NumberReader, is_value, picked
 from scorer.readers.tables.preambles import unwrapped
@@ -27,6 +34,9 @@ BLOCK_CHARACTERS = 2**17
 LOOK_AHEAD_CHARACTERS = 2**25
 # Rows that are looked at even if unwanted, for the header's sake and the decimal mark's.
 OPENING_ROWS = 20
+SETTINGS_LINES, SHORT_LINE = 100, 2000
+# What a table of wells has somewhere, and few other tables do.
+_QPCR = re.compile(r"\b(?:c[tqp\N{CYRILLIC SMALL LETTER TE}(]|crt|mean_?c|well|value)", re.I)
 SUMMARIES = {"total", "sum", "mean", "average"}
 # The reads that HTSeq, STAR and taxonomic profilers could not assign.
 _UNASSIGNED = re.compile(r"__[a-z_A-Z]+$|N_(unmapped|multimapping|noFeature|ambiguous)$|UNMAPPED$")
@@ -36,16 +46,38 @@ _SAMPLES = re.compile("sample|patient", re.I)
 
 def read_table(stream: Stream, name: str, request: Request) -> Samples:
     """A lone sample that has no name gets `name`."""
-    lines, attributes = unwrapped(table_lines(stream))
+    lines = table_lines(stream)
+    start = _short_lines(lines)
+    if _QPCR.search("\n".join(text[:SHORT_LINE] for _, text in start)):
+        from scorer.readers.qpcr.exports import read_export
+
+        if wells := read_export(start, lines, request):
+            return wells
+    lines, collected = unwrapped(chain(start, lines))
     shape = shaped(lines, name, request)
+    if request.scale and request.scale.cycles and not shape.scale:
+        from scorer.readers.qpcr.wide import namesakes_as_replicates, with_infinities
+
+        table = with_infinities(shape.table)
+        return namesakes_as_replicates(_read_values(table, request, shape.dialect))
     samples = _read_values(shape.table, request, shape.dialect)
     lanes = []
-    if attributes:
+    if collected:
         from scorer.readers.rcc import collected_lanes
 
-        lanes = collected_lanes(attributes, len(samples.names))
+        lanes = collected_lanes(collected, len(samples.names))
     scale = shape.scale or (COUNTS if lanes else None)
     return replace(samples, scale=scale, column=shape.column, lanes=lanes)
+
+
+def _short_lines(lines: Iterator[Line]) -> list[Line]:
+    """As many as an instrument may write above its wells. A long one ends them."""
+    start = []
+    for line in islice(lines, SETTINGS_LINES):
+        start.append(line)
+        if len(line[1]) > SHORT_LINE:
+            break
+    return start
 
 
 def _read_values(table: Delimited, request: Request, dialect: Dialect | None) -> Samples:
@@ -67,7 +99,7 @@ def _read_values(table: Delimited, request: Request, dialect: Dialect | None) ->
         raise InputError("no_data", "there is no named column beside the IDs; check the export")
     wanted_rows = known if features and features_in_rows else None
 
-    numbers = NumberReader(table.saved_with)
+    numbers = NumberReader(table.saved_with, small=bool(request.scale and request.scale.cycles))
     table, opening_ids = _opened(table, columns, wanted_rows, numbers)
     ids: list[str] = []
     spool = Spool(features_in_rows=features_in_rows, in_memory=request.whole)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scorer.core import InputError, Message, UsageError, blame
-from scorer.readers import open_bytes
+from scorer.core import InputError, Message, UsageError
+from scorer.readers import blame, open_bytes
 from sigfmt.data.layouts.cdf import read_binary_cdf, read_text_cdf
 from sigfmt.data.layouts.layout import Layout
 from sigfmt.data.layouts.pgf import read_pgf

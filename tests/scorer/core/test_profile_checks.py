@@ -46,7 +46,7 @@ def test_a_foreign_sample_keeps_its_score_and_gets_the_numbers_and_the_remedy(ki
     for results in (trained().score(FOREIGN[kind]), trained().score(FOREIGN[kind], platform="X")):
         assert set(codes(results)) == {"foreign_profile"}
         assert np.isfinite(results.score).all()
-        assert all(word in results[0].reason for word in ("outside", "sigfmt calibrate"))
+        assert all(word in results[0].reason for word in ("the limit is", "sigfmt calibrate"))
 
 
 def test_logs_given_to_a_linear_signature_are_refused():

@@ -13,6 +13,7 @@ from scorer.commands.program import flag
 from sigfmt.reports import samples
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Explainer
+from sigfmt.reports.rounding import beside
 from tests.helpers import EXAMPLE, ROOT, forged, made_up, run, save, trained
 from tests.released.keep import cohort
 
@@ -209,7 +210,7 @@ def test_consistency_writes_its_page(tmp_path):
 
 def test_a_page_does_not_blur_a_cut_off(tmp_path):
     score = trained().score(NEW)[0].score
-    assert samples._rounded((0,), 0.003) == "0.003"
+    assert beside(0.003, [0]) == "0.003"
     signature = trained(cutoffs=(round(score, 2),))
     text = words(sigfmt.report(signature, NEW[:1]))
     assert f"Score {score:.2f} " not in text

@@ -1,0 +1,66 @@
+"""Judges a run's controls. They are never diagnosed, and one that fails withholds its run."""
+
+from collections.abc import Iterable
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from scorer.core.errors import CONTROL, ERROR, Reason
+from scorer.core.trace import Trace
+
+BLANK, POSITIVE, STANDARD = "blank", "positive", "standard"
+# The reasons that show a sample to hold next to nothing.
+EMPTY = ("constant_sample", "nearly_empty", "low_depth", "low_counts")
+FLAT = 0.5  # the spec's: below this contrast, values are more noise than profile
+# A control need not look like a patient, so these do not fail it.
+UNUSUAL = ("unverified", "foreign_profile", "wild_feature", "wrong_scale", "borderline")
+
+
+class Control(NamedTuple):
+    role: str
+    scores: tuple[float, float] = (-inf, inf)  # what is expected of a positive control
+    call: str | None = None
+
+    def verdict(self, trace: Trace | None) -> Reason:
+        """From the trace of this sample alone. It names no sample, since patients' pages do not."""
+        if self.role == STANDARD:
+            return Reason("standard", "it is no patient, and is not judged", CONTROL)
+        if trace is None or any(reason.status == ERROR for reason in trace.reasons.values()):
+            fault: str | None = "it is not in the data, or cannot be read"
+        else:
+            fault = _in_blank(trace) if self.role == BLANK else self._in_positive(trace)
+        code = "control_failed" if fault else "control_passed"
+        return Reason(code, fault or f"it is as a {self.role} control should be", CONTROL)
+
+    def _in_positive(self, trace: Trace) -> str | None:
+        reason, scores, (low, high) = trace.reasons.get(0), trace.scores[0], self.scores
+        if self == Control(POSITIVE) and trace.wells:  # it may be meant for some targets only
+            failed = (trace.wells.slack[0] >= 0) | trace.wells.discordant[0]
+            names = trace.input.name(trace.required[failed[trace.required]])
+            return names and f"{names} did not amplify, or its wells disagree"
+        if reason and reason.withholds and reason.code not in UNUSUAL:
+            return f"it fails a check ({reason.code})"
+        if not all(low <= score <= high for score in scores):
+            return f"its score is {scores[0]:.5g}, outside {low:g} to {high:g}"
+        (call,) = trace.pipeline.decision.decide(trace.scores)
+        return None if self.call in (None, call) else f"it is {call}, and not {self.call}"
+
+
+def withholding(verdicts: Iterable[tuple[str, Reason]]) -> Reason | None:
+    """From the role and verdict of each control of a run, what its patients get."""
+    for role, (code, detail, _) in verdicts:
+        if code == "control_failed":
+            return Reason("failed_run", f"a {role} control failed: {detail}; repeat the run")
+    return None
+
+
+def _in_blank(trace: Trace) -> str | None:
+    if trace.wells:
+        names = trace.input.name(trace.required[trace.wells.detected[0, trace.required]])
+        return names and f"{names} amplified in it"
+    if lane := next((one for one in trace.figures.get(0, ()) if "background" in one.name), None):
+        return f"its signal is {lane.value:.3g} times the background" if lane.passed else None
+    flat = trace.profile and trace.profile.contrast[0] < FLAT
+    empty = any(reason.code in EMPTY for reason in trace.reasons.values())
+    return None if flat or empty or not np.isfinite(trace.scores).all() else "it is not empty"
