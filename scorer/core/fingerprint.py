@@ -50,7 +50,7 @@ class Profile:
 
     def figures(self, residuals: Floats) -> ProfileFigures:
         """Of samples x features, less the means, with no value missing."""
-        causes, gains, unexplained = self._regression
+        causes, gains, unexplained = self.regression
         to_misfit, to_contrast, precisions = self._to_figures
         # Sample by sample, since the rounding of one large product would depend on the batch.
         net = (residuals - median(residuals)[:, None])[:, None]
@@ -72,7 +72,7 @@ class Profile:
     @property
     def surprise_errors(self) -> Floats:
         """The standard errors of the surprises."""
-        return self.own_spreads / np.sqrt(self._regression[2])
+        return self.own_spreads / np.sqrt(self.regression[2])
 
     @cached_property
     def signal(self) -> float:
@@ -83,7 +83,7 @@ class Profile:
     def _along(self) -> Floats:
         # A plain slope would swing with any factor that resembles the means, as a tumour's
         # subtype does on a small panel. So it is taken along what the factors leave of them.
-        causes, gains, _ = self._regression
+        causes, gains, _ = self.regression
         along: Floats = (self.means - gains @ self.means @ causes) / self.own_spreads**2
         return along
 
@@ -93,7 +93,7 @@ class Profile:
         return to_misfit, self._along / self.signal, 1 / self.own_spreads**2
 
     @cached_property
-    def _regression(self) -> tuple[Floats, Floats, Floats]:
+    def regression(self) -> tuple[Floats, Floats, Floats]:
         """Causes x features; what turns residuals into causes; one minus each leverage in that."""
         causes = np.vstack([np.ones_like(self.means), self.loadings])
         weighted = causes / self.own_spreads**2

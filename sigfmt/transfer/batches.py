@@ -32,6 +32,9 @@ MAX_SPREAD_RATIO = 2.2  # of scores; platforms compress them to 0.7, and log10 t
 MIN_FEATURES = 30
 MIN_STRUCTURE = 0.06  # shuffled IDs gave under 0.03, and other platforms over 0.1
 MAX_DISTANCE, MAX_PATTERNS = 2.0, 0.7  # times the scatter at home; and the share of two patterns
+# An artefact of a platform: the share of it that the parent's factors hold, and of the scores'
+# variance that it explains. Sorted blood cells had over 0.45 of the first, and qPCR about 0.3.
+MAX_KNOWN, MAX_MOVED = 0.4, 0.3
 
 
 def require_right_scale(bridge: Sequence[Likeness], scale: Scale) -> None:
@@ -68,16 +71,16 @@ def require_same_direction(parent: Profile, values: Floats) -> None:
         )
 
 
-def require_same_biology(parent: Profile, values: Floats) -> None:
+def require_same_biology(parent: Profile, values: Floats, scores: Floats) -> None:
     """The features must vary together as at home. A few features cannot show that."""
     if values.shape[1] < MIN_FEATURES:
         return
     residuals = values - values.mean(axis=0)
     residuals -= np.median(residuals, axis=1, keepdims=True)
-    strengths = np.linalg.svd(residuals / parent.spreads, compute_uv=False) ** 2
+    strengths = _pattern_strengths(parent, residuals, scores - scores.mean(axis=0))
     distance = parent.figures(residuals).distance.sum() / (len(values) - 1) / values.shape[1]
     if distance > MAX_DISTANCE and strengths[:2].sum() > MAX_PATTERNS * strengths.sum():
-        cause = "a few patterns that the parent never saw dominate the data, as in another specimen"
+        cause = "a few patterns dominate the data far more than at home, as in another specimen"
     elif (
         abs(_agreement(parent.means, values.mean(axis=0))) < CLEAR_DIRECTION
         and _structure(parent, residuals) < MIN_STRUCTURE
@@ -97,6 +100,16 @@ def require_same_spread(parent: Fingerprint, scores: Floats, most: float) -> Non
             "mix or the scale is another; check {scale}, or use {bridge} or {labels}"
         )
         raise InputError("scores_disagree", Message(detail, ratio=ratio))
+
+
+def _pattern_strengths(parent: Profile, residuals: Floats, scores: Floats) -> Floats:
+    """From the largest down. A first that is the platform's own, and spares the scores, is out."""
+    samples, sizes, patterns = np.linalg.svd(residuals / parent.spreads, full_matrices=False)
+    factors = np.vstack([parent.loadings, np.ones_like(parent.means)]) / parent.spreads
+    known = patterns[0] @ np.linalg.pinv(factors) @ factors @ patterns[0]
+    moves = np.square(samples[:, 0] @ scores).sum() / max(np.square(scores).sum(), 1e-300)
+    strengths: Floats = sizes[int(known < MAX_KNOWN and moves < MAX_MOVED) :] ** 2
+    return strengths
 
 
 def _agreement(first: Floats, second: Floats) -> float:

@@ -45,7 +45,7 @@ class CaseMix(Reference):
             raise InputError("too_few_features", detail)
         profile, values = fingerprint.on(theirs), shared[1][:, own]
         batches.require_uncentred(values)
-        batches.require_same_biology(profile, values)
+        batches.require_same_biology(profile, values, raw)
         batches.require_same_direction(profile, values)
         batches.require_same_spread(fingerprint, raw, narrowest)
         return theirs, values

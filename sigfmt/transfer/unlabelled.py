@@ -113,6 +113,9 @@ def by_mixture(classes: ClassScores, raw: Floats, prior: Estimate) -> tuple[Floa
 
 def added_noise(parent: Profile, effects: Floats, values: Floats) -> Floats:
     """How far the scores scatter because features are noisier here than at home."""
-    variances = parent.figures(values - parent.means).surprises.var(axis=0, ddof=1)
-    noise: Floats = np.sqrt(np.maximum(effects**2 @ (variances - parent.surprise_errors**2), 0))
+    # Features that are noisy together are one noise, so the scores are judged as wholes.
+    causes, gains, _ = parent.regression
+    own = effects - effects @ causes.T @ gains  # on what a shift and the factors leave of a sample
+    variances = (values @ own.T).var(axis=0, ddof=1) - (parent.covariances(own) * own).sum(axis=1)
+    noise: Floats = np.sqrt(np.maximum(variances, 0))
     return noise
