@@ -18,6 +18,7 @@ SECTIONS = [
     "consistency",
     "transfer",
     "new_sites",
+    "qpcr",
     "verify",
     "mistakes",
     "authoring",

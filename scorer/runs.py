@@ -34,11 +34,19 @@ def placed(
 ) -> list[list[Place]]:
     """`controls` are by file and row. The `missing` ones are listed, but not in the data.
 
-    A listed control stands for its run, or without one for all. Any other stands for its file.
+    A control stands for its run. If that has no patient in the control's file, it stands for the
+    file too; and if that has none either, for all. So no sheet can leave a control without effect.
     """
+    patients = {(at, one.run) for at, own in enumerate(entries) for one in own if not one.control}
+    files, runs = {at for at, _ in patients}, {run for _, run in patients}
     by_scope: dict[int | str | None, list[Result]] = {}
     for (at, row), control in controls.items():
-        by_scope.setdefault(control.run if entries[at][row].listed else at, []).append(control)
+        listed = entries[at][row].listed
+        scopes: list[int | str | None] = [control.run] * listed
+        if not listed or (at, control.run) not in patients:
+            scopes.append(at if at in files or control.run in runs or not listed else None)
+        for scope in scopes:
+            by_scope.setdefault(scope, []).append(control)
     for control in missing:
         by_scope.setdefault(control.run, []).append(control)
     known: dict[tuple[int, str | None], tuple[tuple[Result, ...], Reason | None]] = {}
@@ -47,8 +55,8 @@ def placed(
         if entry.control:
             return Place(entry, (controls[at, row],), controls[at, row].cause)
         if (at, entry.run) not in known:
-            scopes = dict.fromkeys([at, entry.run, None])
-            own = tuple(one for scope in scopes for one in by_scope.get(scope, ()))
+            found = (one for scope in (at, entry.run, None) for one in by_scope.get(scope, ()))
+            own = tuple({id(one): one for one in found}.values())
             known[at, entry.run] = (
                 own,
                 withholding((one.role, one.cause) for one in own if one.cause),

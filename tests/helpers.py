@@ -48,6 +48,7 @@ def made_up(scale="log2", samples=60, features=120, seed=0):
         "log2": logs,
         "ln": logs * np.log(2),
         "log10": logs * np.log10(2),
+        "ct": 34 - logs,
         "linear": 2**logs,
         "counts": np.round(2**logs),
     }[scale]

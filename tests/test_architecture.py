@@ -15,7 +15,9 @@ import scorer
 import sigfmt
 from scorer.commands.program import flag
 from scorer.core.pipeline import CHECKS, Pipeline
+from scorer.core.samples import Lane
 from sigfmt.commands import sigfmt as program
+from sigfmt.data.quality import LANE_LIMITS
 from tests.helpers import ROOT
 
 # What each folder of sigfmt may import of the others. The verbs, reports and commands are free.
@@ -159,9 +161,10 @@ def test_the_checks_run_in_the_order_of_the_spec():
     coded = [
         code
         for check in CHECKS
-        for code in re.findall(r'Reason\(\s*"(\w+)"', inspect.getsource(check))
+        for code in re.findall(r'(?:Reason|hold)\(\s*"(\w+)"', inspect.getsource(check))
     ]
-    assert list(dict.fromkeys(coded)) == [code for code in listed if not code.startswith("lane_")]
+    lanes = list(LANE_LIMITS.figures(Lane(1, 1, 1, 1, 1, 1)))
+    assert list(dict.fromkeys([coded[0], *lanes, *coded])) == listed
 
 
 def public_calls():

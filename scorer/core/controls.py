@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
-import numpy as np
-
 from scorer.core.errors import CONTROL, ERROR, Reason
 from scorer.core.trace import Trace
 
@@ -24,8 +22,8 @@ class Control(NamedTuple):
 
     def verdict(self, trace: Trace | None) -> Reason:
         """From the trace of this sample alone. It names no sample, since patients' pages do not."""
-        if self.role == STANDARD:
-            return Reason("standard", "it is no patient, and is not judged", CONTROL)
+        if self.role == STANDARD or (self == Control(self.role) and trace and _is_idle(trace)):
+            return Reason("control_unjudged", "it is a standard, or for other targets", CONTROL)
         if trace is None or any(reason.status == ERROR for reason in trace.reasons.values()):
             fault: str | None = "it is not in the data, or cannot be read"
         else:
@@ -55,6 +53,11 @@ def withholding(verdicts: Iterable[tuple[str, Reason]]) -> Reason | None:
     return None
 
 
+def _is_idle(trace: Trace) -> bool:
+    run = None if trace.wells is None else trace.wells.discordant | (trace.wells.cycles < inf)
+    return run is not None and not run[0, trace.required].any() and not trace.samples.faults
+
+
 def _in_blank(trace: Trace) -> str | None:
     if trace.wells:
         names = trace.input.name(trace.required[trace.wells.detected[0, trace.required]])
@@ -63,4 +66,5 @@ def _in_blank(trace: Trace) -> str | None:
         return f"its signal is {lane.value:.3g} times the background" if lane.passed else None
     flat = trace.profile and trace.profile.contrast[0] < FLAT
     empty = any(reason.code in EMPTY for reason in trace.reasons.values())
-    return None if flat or empty or not np.isfinite(trace.scores).all() else "it is not empty"
+    shown = trace.inputs[0, trace.required] > (-inf if trace.input.scale.logged else 0)
+    return None if flat or empty or shown.mean() <= 0.5 else "it is not empty"

@@ -62,7 +62,7 @@ def low_variety(trace: InputTrace) -> Failures:
         if fraction == 0:
             yield row, Reason("constant_sample", "all values are equal; repeat the assay")
         if limit := trace.limits.min_variety:
-            figure = Figure("fraction of values unlike the commonest", fraction, limit)
+            figure = Figure("variety of the values", fraction, limit)
             yield from trace.hold("nearly_empty", row, figure, "repeat the assay")
 
 

@@ -34,7 +34,7 @@ class Scale:
             raise UsageError(
                 "scale_mismatch",
                 f"the signature takes {wanted} values, and {self} values cannot be turned into "
-                f"those exactly; export the data as {wanted}",
+                f"those exactly; export the data as {wanted}, or use `sigfmt calibrate`",
             )
 
     def convert(self, values: Floats, wanted: "Scale") -> Floats:

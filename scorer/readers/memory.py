@@ -24,6 +24,7 @@ def ids_or_sheet(samples: Any) -> tuple[Ids, Any]:
     if samples is None or (isinstance(samples, str) and not set(samples) & set("./")):
         return samples, None
     is_sheet = isinstance(samples, str | os.PathLike) or hasattr(samples, "columns")
+    is_sheet |= isinstance(samples, dict) and all(isinstance(one, list) for one in samples.values())
     return (None, samples) if is_sheet else (samples, None)
 
 

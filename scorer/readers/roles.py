@@ -7,28 +7,24 @@ from scorer.core.controls import BLANK, POSITIVE, STANDARD
 from scorer.core.samples import Samples
 from scorer.core.scales import Scale
 
-_CONTROL = "(control|ctrl|ctl|con)"
-# "Control", "negative" and "positive" alone are left out, since they also describe patients.
-_WORDS = {
-    BLANK: rf"ntc|nrt|nac|ntp|(no|minus)rt{_CONTROL}?|rtminus"
-    rf"|non?template{_CONTROL}?|(extraction)?blank|water|d*h2o|neg(ative)?{_CONTROL}",
-    POSITIVE: rf"pos(itive)?{_CONTROL}",
-    STANDARD: "std|standard",
+_CONTROL = "(control|ctrl|ctl)"
+# Of a name in lower case, with one space between its words and numbers. "Control", "negative" and
+# "positive" alone are left out, since they also describe patients.
+_NAMES = {
+    BLANK: re.compile(
+        r"\b(ntc|nrt|(no|minus) ?rt|rt minus|non? ?template)\b|"
+        rf"^(nac|ntp|(extraction )?blank|water|d*h 2 o|neg(ative)? ?{_CONTROL})\b"
+    ),
+    POSITIVE: re.compile(rf"^pos(itive)? ?{_CONTROL}\b"),
+    STANDARD: re.compile(r"^(std|standard)\b"),
 }
-# As in NTC, NTC 2, Std-01 and NTC_GAPDH.
-_NUMBERED = {role: re.compile(rf"({words})\d*") for role, words in _WORDS.items()}
-_PARTS = re.compile(r"[\W_]+")
 
 
 def role_named(text: str) -> str:
     """The kind of control that a name or a task stands for, or "" if none."""
-    parts = _PARTS.split(text.strip().casefold())
-    if "ntc" in parts or text.strip().upper() == "-RT":
-        return BLANK
-    if parts[0] == "std":
-        return STANDARD
-    key = "".join(parts)
-    return next((role for role, words in _NUMBERED.items() if words.fullmatch(key)), "")
+    text = re.sub(r"(^|[\s_(])-rt\b", " minus rt", text.casefold())
+    words = " ".join(re.findall(r"[^\W\d_]+|\d+", text))
+    return next((role for role, names in _NAMES.items() if names.search(words)), "")
 
 
 def roles_of(samples: Samples, scale: Scale | None) -> Sequence[str]:

@@ -50,7 +50,7 @@ def entries_of(
     rows, absent = _joined(parts, sheet) if sheet else ([], [])
     entries: list[list[Entry]] = []
     for at, part in enumerate(parts):
-        plate = Path(part.file).name if part.is_plate and part.file else None
+        plate = part.file if part.is_plate else None
         entries.append([])
         for place, name in enumerate(part.names):
             marked = Control(part.roles[place]) if part.roles and part.roles[place] else None
@@ -83,8 +83,10 @@ def _joined(
     for row in sheet.rows:
         by_file.setdefault(file_key(row.file), []).append(row)
 
-    def by_name(rows: list["Row"], names: Iterable[str]) -> dict[str, "Row"]:
-        keyed, distinct = {row.key: row for row in rows}, list(dict.fromkeys(names))
+    def by_name(rows: list["Row"], names: Iterable[str]) -> dict[str, list["Row"]]:
+        keyed, distinct = dict[str, list[Row]](), list(dict.fromkeys(names))
+        for row in rows:
+            keyed.setdefault(row.key, []).append(row)
         found = SampleSheet.of(sheet.source, keyed).join(distinct, distinct).ids
         return {name: keyed[key] for name, key in zip(distinct, found, strict=True) if key}
 
@@ -97,8 +99,11 @@ def _joined(
         lone = (
             len(own) == len(part.names) == 1 and own[0].key == own[0].sample and not part.is_plate
         )
-        rows = ChainMap({part.names[0]: own[0]} if lone else by_name(own, part.names), anywhere)
-        joined.append({at: rows[name] for at, name in enumerate(part.names) if name in rows})
+        rows = ChainMap({part.names[0]: own} if lone else by_name(own, part.names), anywhere)
+        listed = {at: rows[name] for at, name in enumerate(part.names) if name in rows}
+        # Of the rows for a control's name, that of the run which is in this file.
+        runs = {one[0].run for one in listed.values() if not one[0].control}
+        joined.append({at: max(one, key=lambda row: row.run in runs) for at, one in listed.items()})
     # One row may stand for the blank of every plate, but not for two patients.
     uses = Counter(id(row) for own in joined for row in own.values())
     joined = [

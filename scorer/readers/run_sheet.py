@@ -31,9 +31,9 @@ HEADINGS = {
     "well": "well wellposition pos position",
     "target": "target targetname targetid gene assay",
     "dye": "dye fluor reporter",
-    "run": "run runid plate cartridge batch",
+    "run": "run runid plate cartridge",
     "role": "role task content control sampletype type preptype",
-    "expected": "expected expectedcall expectedrange expectedscore range",
+    "expected": "expected expectedcall expectedrange expectedscore",
     "low": "low min expectedlow expectedmin lowest",
     "high": "high max expectedhigh expectedmax highest",
 }
@@ -64,16 +64,21 @@ class RunSheet:
             cells = {what: sheet.column(title) for what, title in self.titles.items()}
             facts = {one.name: sheet.column(one.name, numeric=not one.levels) for one in covariates}
             self.wells: list[dict[str, str]] = []
-            rows: dict[tuple[str, str], Row] = {}
+            rows, runs = dict[tuple[str, str, str | None], Row](), dict[str, str]()
             for line in sheet.ids:
                 own = {what: cells.get(what, {}).get(line, "") for what in HEADINGS}
+                own["run"] = runs.setdefault(loose(own["run"]), own["run"])
+                if own["column"]:  # then a position is that of a tube in its rack
+                    own["well"] = ""
+                if own["well"] and role_named(own["role"]):
+                    own["sample"] = own["sample"] or own["role"]
                 if not own["sample"] and (own["well"] or not (own["file"] or own["column"])):
                     continue
                 row = self._row(own, {name: one.get(line, "") for name, one in facts.items()}, line)
-                if rows.setdefault((row.file, row.key), row) != row:
-                    raise _bad(
-                        f"row {line} lists {row.key or row.file} again, and differs; keep one"
-                    )
+                # Each run may have a control of the same name.
+                if rows.setdefault((row.file, row.key, row.control and row.run), row) != row:
+                    name = row.key or row.file
+                    raise _bad(f"row {line} lists {name} again, and differs; add a column file")
                 if own["well"]:
                     self.wells.append(own | {"sample": row.key})
             self.rows = list(rows.values())
@@ -81,7 +86,7 @@ class RunSheet:
 
     def _row(self, own: dict[str, str], covariates: dict[str, str], line: str) -> Row:
         control = self._control(own, line)
-        key = own["sample"] if own["well"] else own["column"] or own["sample"]
+        key = own["column"] or own["sample"]
         if own["well"] and control and not role_named(key):
             key = f"{key} ({control.role})"  # a no-RT well often bears its patient's name
         if self.titles.get("run") and not own["run"]:
@@ -94,11 +99,13 @@ class RunSheet:
         word, role = heading(own["role"]), role_named(own["role"])
         expects = own["expected"] or own["low"] or own["high"]
         # A column such as "type" may describe the patients, so only "role" must be understood.
-        if heading(self.titles.get("role", "")) in ("role", "control"):
+        if heading(self.titles.get("role", "")) in ("role", "control") or own["expected"]:
             role = role or _SHORT.get(word) or POSITIVE * (word == "control" and bool(expects))
             if not role and not _PATIENT.fullmatch(word):
                 choices = f"patient, {BLANK}, ntc, {POSITIVE} or {STANDARD}"
                 raise _bad(f"row {line} has the role {own['role']!r:.40}; choose from {choices}")
+        if own["expected"] and not role:
+            raise _bad(f"row {line} expects a result, as only a control does; give its role")
         if not role or not expects or role == STANDARD or self.calls is None:
             return Control(role) if role else None
         calls = [call for call in self.calls if label_key(call) == label_key(own["expected"])]

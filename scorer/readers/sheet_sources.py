@@ -51,7 +51,13 @@ def as_sheet(
 
 
 def as_rows(given: Any, name: str) -> SampleSheet:
-    """A file or a DataFrame whose rows go by their numbers."""
+    """A file, a DataFrame or a mapping of lists, whose rows go by their numbers."""
+    if isinstance(given, dict):
+        lists = list(given.values())
+        if len(set(map(len, lists))) != 1:
+            raise UsageError("bad_sheet", "its lists differ in length; give one value a row", name)
+        ids = list(map(str, range(1, len(lists[0]) + 1)))
+        return SampleSheet(name, ids, list(map(str, given)), lambda at: _cells(ids, lists[at]))
     if not isinstance(given, str | os.PathLike):
         numbered = given.index.name is None and given.index.dtype.kind in "iu"
         frame = given if numbered else given.reset_index()

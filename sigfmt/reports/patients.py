@@ -3,12 +3,12 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any, Unpack
 
 from scorer import Batch, Result, Signature
-from scorer.core import CONTROL, ERROR, Figure, Trace
+from scorer.core import CONTROL, ERROR, OK, Figure, Trace
 from scorer.readers import FilePath
 from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages
@@ -71,7 +71,12 @@ def patient_pages(signature: Signature, batches: Iterable[Batch]) -> dict[str, s
                 percentages=percentages_of(row, pipeline),
                 axis=axis,
                 zones=zones(pipeline, axis),
-                figures=[] if row.status == ERROR else list(map(_figure, row.qc)),
+                figures=[
+                    _figure(one)
+                    for one in row.qc
+                    if _is_shown(one, row, pipeline.model.score_names)
+                ],
+                run=row.run if row.run != batch.file else None,
                 targets=list(_targets(batch.trace, at)),
                 controls=list(_controls(row)),
                 asserted=batch.results.asserted,
@@ -93,6 +98,10 @@ def _file_name(sample: str, taken: set[str]) -> str:
 
 def _interval(ends: tuple[float, float], cutoffs: tuple[float, ...]) -> str:
     return " to ".join(beside(end, cutoffs) for end in ends)
+
+
+def _is_shown(figure: Figure, row: Result, scores: Sequence[str]) -> bool:
+    return row.status == OK or (row.status != ERROR and figure.name not in scores)
 
 
 def _figure(figure: Figure) -> tuple[str, str, str, bool]:
@@ -131,6 +140,6 @@ def _controls(row: Result) -> Iterator[tuple[str, Result]]:
     """By role and number, since a control may be named after a patient."""
     counts = Counter[str]()
     for control in row.controls:
-        if control.code != "standard":
+        if control.code != "control_unjudged":
             counts[control.role] += 1
             yield f"{control.role.capitalize()} control {counts[control.role]}", control

@@ -30,6 +30,7 @@ CLEAR_DIRECTION = 4
 CT_RANGE = (5, 18, 45)  # no Ct is below the first or above the last, and most exceed the second
 MAX_SPREAD_RATIO = 2.2  # of scores; platforms compress them to 0.7, and log10 to 0.3
 MIN_FEATURES = 30
+MIN_PANEL = 10
 MIN_STRUCTURE = 0.06  # shuffled IDs gave under 0.03, and other platforms over 0.1
 MAX_DISTANCE, MAX_PATTERNS = 2.0, 0.7  # times the scatter at home; and the share of two patterns
 # An artefact of a platform: the share of it that the parent's factors hold, and of the scores'
@@ -77,7 +78,8 @@ def require_same_biology(parent: Profile, values: Floats, scores: Floats) -> Non
         return
     residuals = values - values.mean(axis=0)
     residuals -= np.median(residuals, axis=1, keepdims=True)
-    strengths = _pattern_strengths(parent, residuals, scores - scores.mean(axis=0))
+    others = (residuals - _artefact(parent, residuals, scores)) / parent.spreads
+    strengths = np.linalg.svd(others, compute_uv=False) ** 2
     distance = parent.figures(residuals).distance.sum() / (len(values) - 1) / values.shape[1]
     if distance > MAX_DISTANCE and strengths[:2].sum() > MAX_PATTERNS * strengths.sum():
         cause = "a few patterns dominate the data far more than at home, as in another specimen"
@@ -102,14 +104,27 @@ def require_same_spread(parent: Fingerprint, scores: Floats, most: float) -> Non
         raise InputError("scores_disagree", Message(detail, ratio=ratio))
 
 
-def _pattern_strengths(parent: Profile, residuals: Floats, scores: Floats) -> Floats:
-    """From the largest down. A first that is the platform's own, and spares the scores, is out."""
+def _artefact(parent: Profile, residuals: Floats, scores: Floats) -> Floats:
+    """The batch's largest pattern, if it is new to the parent and spares the scores; or else 0."""
+    scores = scores - scores.mean(axis=0)
     samples, sizes, patterns = np.linalg.svd(residuals / parent.spreads, full_matrices=False)
     factors = np.vstack([parent.loadings, np.ones_like(parent.means)]) / parent.spreads
     known = patterns[0] @ np.linalg.pinv(factors) @ factors @ patterns[0]
-    moves = np.square(samples[:, 0] @ scores).sum() / max(np.square(scores).sum(), 1e-300)
-    strengths: Floats = sizes[int(known < MAX_KNOWN and moves < MAX_MOVED) :] ** 2
-    return strengths
+    moved = np.square(samples[:, 0] @ scores).sum() / max(np.square(scores).sum(), 1e-300)
+    size = sizes[0] * (known < MAX_KNOWN and moved < MAX_MOVED)
+    return np.outer(size * samples[:, 0], patterns[0] * parent.spreads)
+
+
+def added_noise(parent: Profile, effects: Floats, values: Floats) -> Floats:
+    """How far the scores scatter because features are noisier here than at home."""
+    # With enough weighted features, the error must not depend on what else a lab measures.
+    if (weighted := np.any(effects, axis=0)).sum() >= MIN_PANEL:
+        parent, effects, values = parent.on(weighted), effects[:, weighted], values[:, weighted]
+    causes, gains, _ = parent.regression
+    own = effects - effects @ causes.T @ gains  # on what a shift and the factors leave of a sample
+    variances = (values @ own.T).var(axis=0, ddof=1) - (parent.covariances(own) * own).sum(axis=1)
+    noise: Floats = np.sqrt(np.maximum(variances, 0))
+    return noise
 
 
 def _agreement(first: Floats, second: Floats) -> float:

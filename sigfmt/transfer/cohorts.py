@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Floats, Indices, InputError, Message, UsageError, as_linear
+from scorer.core import Floats, Indices, InputError, Message, Profile, UsageError
 from sigfmt.stats.mixture import CLASS_SCORES, ClassScores
 from sigfmt.transfer import batches, offsets, unlabelled
 from sigfmt.transfer.offsets import Line
@@ -35,32 +35,25 @@ class CaseMix(Reference):
 
     def _comparable(
         self, raw: Floats, shared: tuple[Indices, Floats], narrowest: float
-    ) -> tuple[Indices, Floats]:
-        """The fingerprint's features that the samples have, and their values of those."""
+    ) -> tuple[Profile, Floats, Floats]:
         require_samples(len(raw), MIN_CASE_MIX, "samples if they have neither labels nor a bridge")
-        fingerprint = self.fingerprint
-        _, theirs, own = np.intersect1d(fingerprint.positions, shared[0], return_indices=True)
-        if len(theirs) < 2:
+        if (known := self._profiled(shared)) is None:
             detail = Message("the parent knows too few of these features; use {bridge} or {labels}")
             raise InputError("too_few_features", detail)
-        profile, values = fingerprint.on(theirs), shared[1][:, own]
+        profile, _, values = known
         batches.require_uncentred(values)
         batches.require_same_biology(profile, values, raw)
         batches.require_same_direction(profile, values)
-        batches.require_same_spread(fingerprint, raw, narrowest)
-        return theirs, values
+        batches.require_same_spread(self.fingerprint, raw, narrowest)
+        return known
 
 
 class Unlabelled(CaseMix):
     basis, measures_error = "unlabelled samples", True
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        fingerprint, model = self.fingerprint, as_linear(self.parent.pipeline.model)
-        features, values = self._comparable(raw, shared, NARROWEST_UNLABELLED)
-        profile, spreads = fingerprint.on(features), np.array(fingerprint.score_spreads)
-        effects = np.zeros((len(spreads), len(self.parent.pipeline.features)))
-        effects[:, model.positions] = model.effects
-        effects = effects[:, fingerprint.positions[features]]
+        profile, effects, values = self._comparable(raw, shared, NARROWEST_UNLABELLED)
+        fingerprint, spreads = self.fingerprint, np.array(self.fingerprint.score_spreads)
         mean = unlabelled.by_profile(profile, effects, values, np.array(fingerprint.score_means))
         shifts, errors = mean.means - raw.mean(axis=0), np.sqrt(np.abs(mean.covariance.diagonal()))
         if classes := _class_scores(self.parent):
@@ -79,7 +72,7 @@ class Unlabelled(CaseMix):
             raise InputError("uncertain_offset", detail)
         line, noise = (
             Line(shifts, 1.0, errors, None),
-            unlabelled.added_noise(profile, effects, values),
+            batches.added_noise(profile, effects, values),
         )
         return Fit(line, len(raw), {}, scatter=noise, freedom=unlabelled.FREEDOM)
 

@@ -16,6 +16,7 @@ from scorer.core import (
     Likeness,
     Mask,
     Message,
+    Profile,
     Reason,
     Samples,
     Scale,
@@ -44,6 +45,7 @@ MIN_CORRELATION = 0.6
 SMALL_DIFFERENCE = 0.6  # of the standard deviation of the parent's scores
 MIN_CLASS_SIZE = 2  # so that leaving one out leaves every class
 ROBUST_SAMPLES = 10
+NOISE_SAMPLES = 20
 ROBUST_ROOM = 1.2  # differences have longer tails than a normal distribution
 MIN_CONCORDANCE = 0.55
 MIN_AUC = 0.6
@@ -78,6 +80,18 @@ class Reference(ABC):
     def outputs(self, ids: Sequence[str]) -> Floats | None:
         """The samples after the parent's steps, if they were measured on its platform."""
         return None
+
+    def _profiled(self, shared: tuple[Indices, Floats]) -> tuple[Profile, Floats, Floats] | None:
+        """On the fingerprint's features that the samples have: that, the effects and the values."""
+        pipeline = self.parent.pipeline
+        if (fingerprint := pipeline.fingerprint) is None:
+            return None
+        both, theirs, own = np.intersect1d(fingerprint.positions, shared[0], return_indices=True)
+        effects = np.zeros((len(fingerprint.score_spreads), len(pipeline.features)))
+        effects[:, pipeline.model.positions] = as_linear(pipeline.model).effects
+        return (
+            (fingerprint.on(theirs), effects[:, both], shared[1][:, own]) if len(both) > 1 else None
+        )
 
     def _to_scores(self, raw: Floats, wanted: Floats, known: Floats | float = 0) -> Fit:
         """`known` is the covariates' part of the wanted scores."""
@@ -197,12 +211,11 @@ class Labelled(Reference):
         labels, model = self.labels.targets(ids), self.parent.pipeline.model
         known = np.array([self._covariate_effect(name) for name in ids])
         if model.link == "log_hazard" or "event" in self.labels.facts:
-            return self._to_survival(raw, known, ids)
+            return self._with_noise(self._to_survival(raw, known, ids), shared)
         positions = class_positions(labels, model.classes)
         if min(positions) >= 0:
-            return self._to_classes(
-                raw, known, Target("", np.array(positions, float), model.classes)
-            )
+            truth = Target("", np.array(positions, float), model.classes)
+            return self._with_noise(self._to_classes(raw, known, truth), shared)
         unknown = sorted({label for label, at in zip(labels, positions, strict=True) if at < 0})
         scored = raw.shape[1] == 1 and all(map(is_finite_number, labels))
         # Whole or repeated numbers are another coding of classes, or hold a typo.
@@ -215,6 +228,12 @@ class Labelled(Reference):
                 "unknown_class", f"the labels hold {some(unknown)}; each must be {wanted}"
             )
         return self._to_scores(raw, np.array(labels, float)[:, None], known)
+
+    def _with_noise(self, fit: Fit, shared: tuple[Indices, Floats]) -> Fit:
+        """Labels show the offset, but not how far a single score strays from its home value."""
+        if fit.samples < NOISE_SAMPLES or (known := self._profiled(shared)) is None:
+            return fit
+        return replace(fit, scatter=fit.line.slope * batches.added_noise(*known))
 
     def _covariate_effect(self, name: str) -> Floats:
         covariates = self.parent.pipeline.model.covariates

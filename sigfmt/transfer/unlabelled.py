@@ -109,13 +109,3 @@ def by_mixture(classes: ClassScores, raw: Floats, prior: Estimate) -> tuple[Floa
     offsets = slopes[:, None] * (means @ back) + shared - centre
     best = average(offsets, min(len(raw), MAX_SUPPORT))
     return best, np.sqrt(average((offsets - best) ** 2, count))
-
-
-def added_noise(parent: Profile, effects: Floats, values: Floats) -> Floats:
-    """How far the scores scatter because features are noisier here than at home."""
-    # Features that are noisy together are one noise, so the scores are judged as wholes.
-    causes, gains, _ = parent.regression
-    own = effects - effects @ causes.T @ gains  # on what a shift and the factors leave of a sample
-    variances = (values @ own.T).var(axis=0, ddof=1) - (parent.covariances(own) * own).sum(axis=1)
-    noise: Floats = np.sqrt(np.maximum(variances, 0))
-    return noise

@@ -36,6 +36,7 @@ INTEGER_ARRAYS = {
     "matches",
     "mismatches",
     "anchors",
+    "inputs",
 }
 MODEL = {
     "positions": [0, 1, 2], "weights": [[1, -0.25, -0.75]], "offsets": [0.5], "slope": 1,
@@ -65,11 +66,7 @@ def signature(
     model, ids = MODEL | (model or {}), [f"g{at}" for at in range(inputs)]
     levels = [(at * 37 + at * at * 11) % 251 for at in range(inputs)]
     values = [
-        (
-            3 + 0.03 * level
-            if scale.startswith("l") and scale != "linear"
-            else 2 ** (3 + 0.03 * level)
-        )
+        (3 + 0.03 * level if scale not in ("linear", "counts") else 2 ** (3 + 0.03 * level))
         for level in levels
     ]
     call, scores, chances = formulas.outcome(values, steps, model, decision)
@@ -168,7 +165,9 @@ def write(name, tree, edit_text=lambda text: text):
 
 def row(tree, sample, values, reason=None, added=0):
     """A result. Without `values` it has no score. Reasons are worked out by hand."""
-    status = {None: "ok", "filled": "ok", "negative_count": "error"}.get(reason, "no_call")
+    status = {None: "ok", "filled": "ok", "censored": "ok", "negative_count": "error"}.get(
+        reason, "no_call"
+    )
     result = {"sample": sample, "status": status, "reason": reason, "call": None}
     if values is None:
         return result | {"score": None}
@@ -462,6 +461,53 @@ def site_cases():
     valid("borderline", tree, samples, results)
 
 
+def well_cases():
+    def limit(of, inputs, lowest, highest):
+        return {"of": of, "inputs": inputs, "lowest": lowest, "highest": highest}
+
+    def on_ct(*limits):
+        checks = CHECKS | {"declared": list(limits)}
+        return signature(3, "ct", [step("rebase", factor=-1)], checks=checks)
+
+    # Each has three wells of g0, then g1 and g2; what they come to; and its reason.
+    wells = {
+        "agree": ([26, 26.5, 27, 25, 27], [26.5, 25, 27], None),
+        "one_late": ([26, 26.2, 40, 25, 27], [26.1, 25, 27], None),
+        "one_zero": ([26, 0, "NA", 25, 27], [26, 25, 27], None),
+        "disagree": ([26, 28, 30, 25, 27], None, "discordant_wells"),
+        "late_and_low": ([36, 38, "inf", 25, 27], [109 / 3, 25, 27], "censored"),
+        "early_well": ([26, "inf", "inf", 25, 27], [35, 25, 27], "not_detected"),
+        "could_be_high": ([34, 34, 34, 25, "NA"], [34, 25, 35], "not_detected"),
+    }
+    ids, tree = ["g0", "g0", "g0", "g1", "g2"], on_ct()
+    results = [row(tree, name, *outcome) for name, (_, *outcome) in wells.items()]
+    valid("wells", tree, {name: own[0] for name, own in wells.items()}, results, ids=ids)
+
+    tree = on_ct(
+        limit("ct", None, None, 38), limit("ct", [0], None, 30), limit("wells", None, None, 2)
+    )
+    samples = {"wider": [24, 26, 29, 36, 20], "earlier": ["inf", "inf", "inf", 20, 20]}
+    results = [row(tree, "wider", [25, 36, 20]), row(tree, "earlier", [30, 20, 20], "censored")]
+    valid("declared_wells", tree, samples, results, ids=ids)
+
+    limits = [limit("mean", [2, 3], 60, None), limit("score", None, -3, 3)]
+    tree = signature(
+        4, "linear", [step("log", pseudocount=0)], checks=CHECKS | {"declared": limits}
+    )
+    samples = {
+        "on_the_limit": [50, 70, 30, 120],
+        "geometric": [50, 70, 30, 110],
+        "unmeasured": [50, 70, 30, "NA"],
+        "too_high": [900, 70, 30, 500],
+    }
+    results = [
+        row(tree, name, [*values[:3], 1], None if name == "on_the_limit" else "outside_limit")
+        for name, values in samples.items()
+    ]
+    valid("declared_limits", tree, samples, results)
+    invalid("falling_limit", "inconsistent", on_ct(limit("score", None, 1, 0)))
+
+
 def invalid_cases():
     def adding(value):
         return lambda file: file["arrays"].__setitem__("extra", value)
@@ -518,5 +564,6 @@ model_cases()
 check_cases()
 mistake_cases()
 site_cases()
+well_cases()
 invalid_cases()
 (FOLDER / "cases.json").write_text(json.dumps(cases, indent=1) + "\n")

@@ -90,6 +90,11 @@ def keep_tables():
     keep("predicted", child, "counts.tsv")
     weights = {"Gene000": 0.5, "Gene001": -0.75, "Gene002": 0.25}
     keep("imported", sigfmt.import_weights(weights, scale="log2"), "log2.tsv", platform="any")
+    limits = ["ct <= 36", "mean(Gene010,Gene011) <= 30", "-20 <= score <= 20"]
+    child = sigfmt.calibrate(
+        parent, cohort("ct")[0], scale="ct", platform="qPCR", bridge=logs, limits=limits
+    )
+    keep("qpcr", child, new_samples("ct"))
 
 
 def keep_arrays(scratch):

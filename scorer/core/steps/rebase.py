@@ -1,4 +1,4 @@
-"""Brings logarithms of another base to log2."""
+"""Brings logarithms of another base, or Ct values, to log2."""
 
 from dataclasses import dataclass
 

@@ -1,19 +1,24 @@
 """Reads a table with a row a well, as instruments export it and as people keep it."""
 
 import logging
-import math
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, compress, product, takewhile
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
 
 from scorer.core.controls import BLANK, POSITIVE
 from scorer.core.errors import InputError, Message
 from scorer.core.samples import Samples
 from scorer.core.wells import LATEST_CT
-from scorer.readers.qpcr.wells import INTERNAL, Well, cycle_of, gathered
+from scorer.readers.qpcr.wells import INTERNAL, Wells, cycle_of, gathered
 from scorer.readers.request import PlateLayout, Request, well_key
 from scorer.readers.roles import role_named
 from scorer.readers.tables.delimited import Line, split
+from scorer.readers.tables.numbers import is_missing
 from scorer.readers.tables.preambles import heading
 
 log = logging.getLogger(__name__)
@@ -30,11 +35,15 @@ HEADINGS = {
     "omit": "omit omitted excluded exclude",
     "include": "include",
     "status": "ampstatus",
+    "number": "",  # the well's, beside its position
     "set": "biologicalsetname",
 }
 _GENOTYPING = {"snpassayname", "allele1name", "allele1ct", "allele1deltarn", "rfu1"}
+_REPLICATE = re.compile(r"c[tqp](rep|replicate)?\d*")
 _SECTION = re.compile(r'"?\[(Sample Setup|Raw Data|\w+ Data|Results|Melt Curve[\w ]*)\]', re.I)
-_YES, _NO = {"true", "yes", "y", "1", "wahr"}, {"false", "no", "n", "0", "falsch"}
+# A spreadsheet saves these in its own language.
+_YES = {"true", "yes", "y", "x", "1", "wahr", "vrai", "verdadero", "vero", "waar"}
+_NO = {"false", "no", "n", "0", "falsch", "faux", "falso", "onwaar"}
 _TASKS = {"ipc": INTERNAL, "blockedipc": INTERNAL, "nt": BLANK, "positivecontrol": POSITIVE}
 
 
@@ -52,8 +61,8 @@ def read_export(start: list[Line], rest: Iterator[Line], request: Request) -> Sa
         for separator in "\t;," if re.search("[a-zA-Z]", text) else "":
             header = split(text, separator)
             if columns := _columns(list(map(heading, header)), request):
-                rows = _rows(chain(lines, rest), separator, columns, len(header))
-                return gathered(_wells(list(rows), request.layout))
+                cells = _cells(chain(lines, rest), separator, columns, len(header))
+                return gathered(_wells(cells, request.layout))
     if sectioned:
         raise InputError("no_data", "this qPCR export has no Ct values; export its results too")
     return None
@@ -70,7 +79,16 @@ def _columns(headings: list[str], request: Request) -> dict[str, int] | None:
     }
     if request.scale and request.scale.cycles and "value" in headings:
         columns.setdefault("ct", headings.index("value"))
-    # CP and CT may also be a gene or a sample, in a table that has no such columns.
+    replicates = [at for at, name in enumerate(headings) if _REPLICATE.fullmatch(name)]
+    if len(replicates) > 1:
+        columns |= {"ct": replicates[0]} | {f"ct{at}": at for at in replicates[1:]}
+    if "well" in headings:
+        columns["number"] = headings.index("well")
+    if "ct" in columns and headings[columns["ct"]] == "cp" and "include" not in columns:
+        # It is also the gene of ceruloplasmin, in a table with a sample in each row.
+        genes = set(map(heading, request.features)).intersection(headings)
+        if len(genes) > 1 or (request.scale and not request.scale.cycles and "dye" not in columns):
+            return None
     placed = "well" in columns and (
         len(headings) < 4 or columns.keys() & {"dye", "include", "task"}
     )
@@ -78,60 +96,95 @@ def _columns(headings: list[str], request: Request) -> dict[str, int] | None:
     return columns if "ct" in columns and (placed or named) else None
 
 
-def _rows(
+def _cells(
     lines: Iterator[Line], separator: str, columns: dict[str, int], width: int
-) -> Iterator[tuple[int, dict[str, str]]]:
-    for number, text in lines:
-        if _SECTION.match(text):
-            return
+) -> dict[str, list[str]]:
+    """Of each column. One that the file lacks is empty."""
+    # Empty cells at the end may be left out. A row that ends in its Ct may be cut within it.
+    least = min(max(max(columns.values()) + 1, columns["ct"] + 2), width)
+    pick, rows = itemgetter(*columns.values()), []
+    for number, text in takewhile(
+        lambda line: "]" not in line[1] or not _SECTION.match(line[1]), lines
+    ):
         cells = split(text, separator)
         # Settings follow the wells, each with a name and a value.
         if width > 6 and not any(cells[2:]):
             continue
-        # Empty cells at the end may be left out. A row that ends in its Ct may be cut within it.
-        if len(cells) < min(max(columns.values()) + 1, columns["ct"] + 2, width) or any(
-            cells[width:]
-        ):
+        if len(cells) != width and (len(cells) < least or any(cells[width:])):
             raise InputError(
                 "ragged_row",
                 f"line {number} has {len(cells)} cells, but the header has {width}; check whether "
                 "the file was cut short or edited there",
             )
-        yield number, {what: cells[at].strip() for what, at in columns.items() if at < len(cells)}
+        rows.append(pick(cells))
+    found = {what: [row[at].strip() for row in rows] for at, what in enumerate(columns)}
+    return _a_row_a_well(dict.fromkeys(HEADINGS, [""] * len(rows)) | found)
 
 
-def _wells(rows: list[tuple[int, dict[str, str]]], layout: PlateLayout | None) -> Iterator[Well]:
-    if not any(row["ct"] for _, row in rows):
+def _a_row_a_well(cells: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Where replicates stand side by side. There, an empty cell is a well that was not run."""
+    replicates = [cells.pop(what) for what in list(cells) if what.startswith("ct")]
+    if len(replicates) == 1:
+        return cells | {"ct": replicates[0]}
+    wells = [
+        (at, text)
+        for at, own in enumerate(zip(*replicates, strict=True))
+        for text in [text for text in own if not is_missing(text)] or own[:1]
+    ]
+    repeated = {what: [own[at] for at, _ in wells] for what, own in cells.items()}
+    return repeated | {"ct": [text for _, text in wells]}
+
+
+def _is_true(text: str, *, empty: bool) -> bool:
+    if text and text.casefold() not in _YES | _NO:
+        cause = f"{text!r:.30} does not say whether a well is omitted; write TRUE or FALSE"
+        raise InputError("not_a_number", cause)
+    return text.casefold() in _YES if text else empty
+
+
+def _wells(cells: dict[str, list[str]], layout: PlateLayout | None) -> Wells:
+    if not any(cells["ct"]):
         raise InputError("no_data", "no well has a Ct; analyse the run, and export it again")
-    sets: dict[str, set[str]] = {}
-    for _, row in rows:
-        sets.setdefault(row.get("sample", ""), set()).add(row.get("set", ""))
-    roles = {
-        task: _TASKS.get(heading(task)) or role_named(task)
-        for task in {row.get("task", "") for _, row in rows}
-    }
-    omitted, dyes = 0, dict[tuple[str, str], str]()
-    for number, row in rows:
-        if row.get("omit", "").lower() in _YES or row.get("include", "").lower() in _NO:
-            omitted += 1
-            continue
-        sample, dye, role = row.get("sample", ""), row.get("dye", ""), roles[row.get("task", "")]
-        if sample and len(sets[sample]) > 1:  # CFX numbers the samples within each set
-            sample = f"{sample} {row['set']}"
-        target = row.get("target") or dye
-        if layout is not None and (well := well_key(row.get("well", ""))):
-            listed = layout.get((well, dye.casefold())) or layout.get((well, ""))
-            sample, target = (listed[0], listed[1] or target) if listed else (sample, target)
-            if dyes.setdefault((well, target), dye) != dye:
+
+    def each(what: str, meaning: Callable[[str], Any]) -> list[Any]:
+        meanings = {text: meaning(text) for text in set(cells[what])}
+        return list(map(meanings.__getitem__, cells[what]))
+
+    samples, texts = cells["sample"], cells["ct"]
+    if any(cells["set"]):  # CFX may number the samples within each set
+        sets = Counter(name for name, _ in set(zip(samples, cells["set"], strict=True)))
+        pairs = zip(samples, cells["set"], strict=True)
+        samples = [f"{name} {own}" if name and sets[name] > 1 else name for name, own in pairs]
+    targets = [target or dye for target, dye in zip(cells["target"], cells["dye"], strict=True)]
+    if layout and any(cells["well"]):
+        samples, targets = _laid_out(layout, cells, list(samples), targets)
+    for at in compress(range(len(texts)), each("status", lambda text: heading(text) == "noamp")):
+        if cycle_of(texts[at]) < LATEST_CT:  # noise crossed the threshold
+            texts[at] = "inf"
+    roles = each("task", lambda task: _TASKS.get(heading(task)) or role_named(task))
+    omitted = np.logical_or(
+        each("omit", lambda text: _is_true(text, empty=False)),
+        each("include", lambda text: not _is_true(text, empty=True)),
+    )
+    if omitted.any():
+        log.info("Passed over %d omitted wells.", omitted.sum())
+    used = (~omitted & list(map(bool, targets))).tolist()
+    return Wells(*(list(compress(own, used)) for own in (samples, targets, roles, texts)))
+
+
+def _laid_out(
+    layout: PlateLayout, cells: dict[str, list[str]], samples: list[str], targets: list[str]
+) -> tuple[list[str], list[str]]:
+    dyes: dict[tuple[str, str], str] = {}
+    for at, dye in enumerate(cells["dye"]):
+        well, number = (well_key(cells[what][at]) for what in ("well", "number"))
+        places = product((well, number), (dye.casefold(), ""))
+        if listed := next(filter(None, map(layout.get, places)), None):
+            samples[at], targets[at] = listed[0], listed[1] or targets[at]
+            if dyes.setdefault((well, targets[at]), dye) != dye:
                 detail = "well {well} has several dyes; give {samples} a column dye"
                 raise InputError("no_layout", Message(detail, well=well))
-        if not target:
-            continue
-        cycle, fault = cycle_of(row["ct"]), None
-        if math.isnan(cycle):
-            fault = f"line {number}: {row['ct']!r:.40} is no Ct; correct it, or omit the well"
-        elif cycle < LATEST_CT and heading(row.get("status", "")) == "noamp":
-            cycle = math.inf  # noise crossed the threshold
-        yield Well(sample, target, cycle, role, fault)
-    if omitted:
-        log.info("Passed over %d omitted wells.", omitted)
+    if layout and not dyes:
+        detail = "no well of {samples} is in this file, which has wells like {well}; check them"
+        raise InputError("no_layout", Message(detail, well=cells["well"][0]))
+    return samples, targets

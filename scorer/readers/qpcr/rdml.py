@@ -1,6 +1,5 @@
 """Reads RDML 1.0 to 1.3, the XML in which qPCR instruments exchange their runs."""
 
-import math
 from collections.abc import Iterator
 from typing import IO
 from xml.etree import ElementTree
@@ -8,7 +7,7 @@ from xml.etree import ElementTree
 from scorer.core.controls import BLANK, POSITIVE, STANDARD
 from scorer.core.errors import InputError
 from scorer.core.samples import Samples
-from scorer.readers.qpcr.wells import Well, cycle_of, gathered
+from scorer.readers.qpcr.wells import Wells, cycle_of, gathered
 
 MAX_BYTES = 2**28  # of XML; a plate of 384 wells with all its curves takes a few million
 
@@ -35,7 +34,7 @@ def read_rdml(stream: IO[bytes]) -> Samples:
         raise InputError("not_rdml", "this XML is not RDML; export the results as RDML or a table")
     if not (wells := list(_wells(root))):
         raise InputError("no_data", "no reaction has a Cq; analyse the run, and export it again")
-    return gathered(wells)
+    return gathered(Wells(*zip(*wells, strict=True)))
 
 
 def _without_curves(text: bytes) -> ElementTree.Element:
@@ -52,7 +51,7 @@ def _without_curves(text: bytes) -> ElementTree.Element:
     return element
 
 
-def _wells(root: ElementTree.Element) -> Iterator[Well]:
+def _wells(root: ElementTree.Element) -> Iterator[tuple[str, str, str, str]]:
     # From version 1.3, a sample may have a type for each target.
     types = {
         (sample.get("id"), kind.get("targetId")): (kind.text or "").strip()
@@ -70,11 +69,8 @@ def _wells(root: ElementTree.Element) -> Iterator[Well]:
                     continue
                 target, text = _id(data, "tar"), data.findtext("{*}cq", "")
                 kind = types.get((sample, target)) or types.get((sample, None), "")
-                cycle = cycle_of(text)
-                fault = f"{text!r:.40} is no Cq; export it again" if math.isnan(cycle) else None
-                yield Well(
-                    sample, target, math.inf if cycle < 0 else cycle, _ROLES.get(kind, ""), fault
-                )
+                # A negative Cq is the schema's way to write that there is none.
+                yield sample, target, _ROLES.get(kind, ""), "" if cycle_of(text) < 0 else text
 
 
 def _id(parent: ElementTree.Element, name: str) -> str:

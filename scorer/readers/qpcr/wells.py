@@ -3,11 +3,13 @@
 import logging
 import math
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from scorer.core.arrays import Indices
 from scorer.core.errors import ERROR, InputError, Message, Reason
 from scorer.core.samples import Samples
 from scorer.core.scales import CT
@@ -24,13 +26,17 @@ NON_DETECT = (
 )
 _NON_DETECT = re.compile(NON_DETECT, re.I)
 
+Item = TypeVar("Item")
+Key = tuple[str, str]  # a sample's name and role
 
-class Well(NamedTuple):
-    sample: str
-    target: str
-    cycle: float  # infinity for a non-detect
-    role: str = ""
-    fault: str | None = None  # why its Ct cannot be read
+
+class Wells(NamedTuple):
+    """Each list has an entry a well."""
+
+    samples: Sequence[str]
+    targets: Sequence[str]
+    roles: Sequence[str]  # as far as the format marks them
+    texts: Sequence[str]  # the Ct, as it is written
 
 
 def cycle_of(text: str) -> float:
@@ -44,58 +50,59 @@ def cycle_of(text: str) -> float:
     return math.inf if is_missing(text) or _NON_DETECT.fullmatch(text.strip()) else math.nan
 
 
-def gathered(wells: Iterable[Well]) -> Samples:
-    by_sample, faults = _by_sample(wells)
-    widths: dict[str, int] = {}
-    for targets in by_sample.values():
-        for target, cycles in targets.items():
-            widths[target] = max(widths.get(target, 0), len(cycles))
-    if len(by_sample) * sum(widths.values()) > MAX_VALUES:
+def gathered(wells: Wells) -> Samples:
+    marked, rows = _numbered(zip(wells.samples, wells.roles, strict=True))
+    keys, rows = _samples(marked, rows)
+    targets, columns = _numbered(compress(wells.targets, used := (rows >= 0).tolist()))
+    texts, written = _numbered(compress(wells.texts, used))
+    rows, cycles = rows[used], np.array(list(map(cycle_of, texts)))[written]
+
+    # A well's number among those of its sample and target.
+    order = np.argsort(groups := rows * len(targets) + columns, kind="stable")
+    replicates = np.empty_like(order)
+    replicates[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    widths = np.zeros(len(targets), np.intp)
+    np.maximum.at(widths, columns, replicates + 1)
+    if len(keys) * widths.sum() > MAX_VALUES:
         raise InputError("too_large", f"the wells make over {MAX_VALUES} values; split the file")
-    starts = dict(zip(widths, np.cumsum([0, *widths.values()]).tolist(), strict=False))
-    values = np.full((len(by_sample), sum(widths.values())), np.nan)
-    for row, targets in zip(values, by_sample.values(), strict=True):
-        places = [starts[one] + at for one, own in targets.items() for at in range(len(own))]
-        row[places] = [cycle for own in targets.values() for cycle in own]
+    values = np.full((len(keys), widths.sum()), np.nan)
+    values[rows, (widths.cumsum() - widths)[columns] + replicates] = cycles
+
+    faults = {}
+    for at in np.flatnonzero(np.isnan(cycles)).tolist():
+        cause = f"{targets[columns[at]]:.40}: {texts[written[at]]!r:.40} is no Ct"
+        faults[int(rows[at])] = Reason(
+            "not_a_number", f"{cause}; correct it, or omit the well", ERROR
+        )
     # A no-RT well often bears its patient's name.
-    patients = {name for name, role in by_sample if not role}
+    patients = {name for name, role in keys if not role}
     return Samples(
-        [
-            f"{name} ({role})" if role and name in patients else name or role
-            for name, role in by_sample
-        ],
-        [target for target, width in widths.items() for _ in range(width)],
+        [f"{name} ({role})" if role and name in patients else name or role for name, role in keys],
+        [target for target, width in zip(targets, widths, strict=True) for _ in range(width)],
         values,
-        faults={at: faults[key] for at, key in enumerate(by_sample) if key in faults},
-        roles=[role for _, role in by_sample],
+        faults=faults,
+        roles=[role for _, role in keys],
         scale=CT,
     )
 
 
-Key = tuple[str, str]  # a name and a role
+def _numbered(items: Iterable[Item]) -> tuple[list[Item], Indices]:
+    """The distinct ones in order of appearance, and each item's place among those."""
+    listed = list(items)
+    places = {item: at for at, item in enumerate(dict.fromkeys(listed))}
+    return list(places), np.fromiter(map(places.__getitem__, listed), np.intp, len(listed))
 
 
-def _by_sample(
-    wells: Iterable[Well],
-) -> tuple[dict[Key, dict[str, list[float]]], dict[Key, Reason]]:
-    by_sample: dict[Key, dict[str, list[float]]] = {}
-    faults, named, unnamed = dict[Key, Reason](), dict[str, str](), 0
-    for sample, target, cycle, role, fault in wells:
-        if sample not in named:
-            named[sample] = role_named(sample)
-        key = sample, role or named[sample]
-        if not sample and key[1] in ("", INTERNAL):
-            unnamed += 1
-            continue
-        by_sample.setdefault(key, {}).setdefault(target, []).append(cycle)
-        if fault:
-            faults.setdefault(key, Reason("not_a_number", fault, ERROR))
-    for name, role in list(by_sample):
-        if role == INTERNAL:
-            by_sample.get((name, ""), {}).update(by_sample.pop((name, role)))
-    if not by_sample or (unnamed and all(role for _, role in by_sample)):
+def _samples(marked: list[Key], wells: Indices) -> tuple[list[Key], Indices]:
+    """From each well's place among the `marked`, that among the samples, or -1."""
+    keys = [(name, role or role_named(name)) for name, role in marked]
+    samples = [key for key in dict.fromkeys(keys) if any(key) and key[1] != INTERNAL]
+    places = {key: at for at, key in enumerate(samples)}
+    unnamed = int((wells == keys.index(("", ""))).sum()) if ("", "") in keys else 0
+    if not samples or (unnamed and all(role for _, role in samples)):
         detail = "no well has both a sample and a target; give a plate layout with {samples}"
         raise InputError("no_layout", Message(detail))
     if unnamed:
         log.info("Passed over %d wells that name no sample.", unnamed)
-    return by_sample, faults
+    own = [places.get((name, "" if role == INTERNAL else role), -1) for name, role in keys]
+    return samples, np.array(own)[wells]
