@@ -65,6 +65,7 @@ class Matcher:
         self.last: FeatureMatch | None = None
 
     def line_up(self, samples: Samples, scale: Scale | None) -> tuple[Floats, Wells | None]:
+        self.pipeline.require_scale(samples, scale)
         match = self.last  # read once, since another thread may replace it
         if match is None or not match.serves(samples, scale):
             self.last = match = self.pipeline.input.match(samples, self.pipeline.required, scale)

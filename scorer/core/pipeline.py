@@ -20,6 +20,7 @@ from scorer.core.models import Model
 from scorer.core.profile_checks import PROFILE_CHECKS, borderline, not_detected
 from scorer.core.samples import Samples
 from scorer.core.scale_mistakes import Mistake, mistakes
+from scorer.core.scales import Scale
 from scorer.core.steps import Step, apply_steps, carried, required_inputs
 from scorer.core.trace import Failures, Trace
 from scorer.core.uncertainty import Uncertainty
@@ -68,15 +69,14 @@ class Pipeline:
         self._note(trace)
         return trace
 
+    def require_scale(self, samples: Samples, stated: Scale | None) -> None:
+        if samples.scale not in (None, stated, self.input.scale):
+            detail = "the file holds {held}, not a {own}; give that, or {scale} if the two convert"
+            raise InputError("wrong_input", Message(detail, held=samples.scale, own=self.input))
+
     def line_up(self, samples: Samples, match: FeatureMatch) -> tuple[Floats, Wells | None]:
         """Samples x inputs, on their scale; and if the data is Ct, what became of its wells."""
         input_ = self.input
-        if samples.scale not in (None, match.scale, input_.scale):
-            detail = (
-                "the file holds {held}, but the signature takes a {input}; give that, or {scale} "
-                "if the two convert"
-            )
-            raise InputError("wrong_input", Message(detail, held=samples.scale, input=input_))
         scale = samples.scale or match.scale or input_.scale
         if not scale.cycles or not isinstance(input_, TableInput):
             return input_.select(scale.convert(samples.values, input_.scale), match), None

@@ -84,7 +84,8 @@ def _joined(
         by_file.setdefault(file_key(row.file), []).append(row)
 
     def by_name(rows: list["Row"], names: Iterable[str]) -> dict[str, list["Row"]]:
-        keyed, distinct = dict[str, list[Row]](), list(dict.fromkeys(names))
+        keyed: dict[str, list[Row]] = {}
+        distinct = list(dict.fromkeys(names))
         for row in rows:
             keyed.setdefault(row.key, []).append(row)
         found = SampleSheet.of(sheet.source, keyed).join(distinct, distinct).ids

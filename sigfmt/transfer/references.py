@@ -154,6 +154,7 @@ class Bridge(Reference):
 
     def _add(self, samples: Samples, scale: Scale | None) -> None:
         pipeline = self.parent.pipeline
+        pipeline.require_scale(samples, scale)
         match = pipeline.input.match(samples, pipeline.required, scale)
         for block in blocks_of(samples, len(pipeline.input)):
             roles = roles_of(block, scale or pipeline.input.scale)

@@ -12,7 +12,7 @@ import scorer
 import sigfmt
 from scorer import validation
 from scorer.container import selftest
-from scorer.container.manifest import omit_defaults, schema
+from scorer.container.manifest import schema
 from scorer.core.steps import STEPS
 from tests.helpers import ROOT, forged, trained, write_raw
 
@@ -205,10 +205,9 @@ def test_a_new_file_has_only_the_fields_that_a_released_one_has():
 
 
 def test_an_optional_field_is_omitted_at_its_default_and_read_either_way(tmp_path):
-    manifest = trained().manifest
-    manifest["model"] |= {"kind": "linear", "version": 2}
-    omit_defaults(manifest)
-    assert ("kind" in manifest["model"], manifest["model"]["version"]) == (False, 2)
+    assert not {"kind", "version"} & trained().manifest["model"].keys()
+    assert "declared" not in trained().manifest["checks"]
+    assert "declared" in trained("ct").manifest["checks"]
     stated = forged(trained(), tmp_path / "a.h5", lambda m: m["model"].update(kind="linear"))
     assert np.array_equal(scorer.load(stated).weights, trained().weights)
     unknown = forged(trained(), tmp_path / "b.h5", lambda m: m["model"].update(kind="forest"))

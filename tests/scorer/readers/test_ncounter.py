@@ -10,7 +10,7 @@ from scipy.stats import gmean
 
 import scorer
 import sigfmt
-from scorer.readers import read_samples
+from scorer.readers import Request, read_samples
 from tests.helpers import codes, made_up, shared, trained
 from tests.instruments import rcc
 
@@ -126,3 +126,41 @@ def test_real_lanes_agree_with_pandas():
     assert read_samples(shared("formats/rcc/odd/salmon_01_01.RCC")).values.shape == (8, 95)
     with pytest.raises(scorer.InputError, match="copy number"):
         read_samples(shared("formats/rcc/odd/cnv_sample1.RCC"))
+
+
+def with_attribute(text, line):
+    return text.replace("FovCount,", f"{line}\nFovCount,")
+
+
+def test_the_vendor_s_other_checks(tmp_path):
+    counts, faint = COUNTS.iloc[0], COUNTS.iloc[0].copy()
+    faint.iloc[-5:] = 31
+    noisy = "".join(f"Negative,NEG_{at}(0),E,{count}\n" for at, count in enumerate([20, 90]))
+    for text, code in (
+        (rcc(counts, more=noisy), "lane_detection"),
+        (rcc(faint), "lane_housekeeping"),
+        (rcc(counts, positives=()), "lane_positive_linearity"),
+        (with_attribute(rcc(counts, density=2), "ScannerID,1901P0001"), "lane_binding_density"),
+        (with_attribute(rcc(counts, density=2), "ScannerID,1901C0001"), None),
+    ):
+        assert codes(score(tmp_path, text)) == [code]
+
+
+def test_another_codeset_gets_no_call(tmp_path):
+    (tmp_path / "own").mkdir()
+    for name, counts in COUNTS.iterrows():
+        (tmp_path / "own" / f"{name}.RCC").write_text(with_attribute(rcc(counts), "GeneRLF,Own"))
+    signature = sigfmt.train(tmp_path / "own", LABELS, target="state")
+    texts = (with_attribute(rcc(COUNTS.iloc[0]), f"GeneRLF,{one}") for one in ("Own.rlf", "New"))
+    assert [score(tmp_path, text, signature)[0].code for text in texts] == [None, "lane_codeset"]
+
+
+def test_a_mirna_s_background_is_taken_off(tmp_path):
+    counts = pd.Series({"miR-1|0.016": 1423, "miR-2|0": 127, "miR-3|0.5": 900})
+    (path := tmp_path / "a.RCC").write_text(rcc(counts))
+    assert read_samples(path).values.tolist() == [[1023, 127, 0]]
+    for ending in ("", "|0.016"):
+        made = sigfmt.import_weights({f"miR-1{ending}": 1, "miR-2": -1}, scale="counts")
+        assert made.score_files(path)[0].score == 3
+    # One that was made on a table with the whole names keeps its scores.
+    assert read_samples(path, Request(["miR-1|0.016"])).values.tolist() == [[1423, 127, 900]]
