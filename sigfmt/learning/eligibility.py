@@ -15,6 +15,9 @@ log = logging.getLogger(__name__)
 
 MIN_COUNT = 10  # the default of edgeR's filterByExpr
 MIN_EXPRESSING = 0.9  # of the smallest class; chosen to leave room for a few odd samples
+# Chosen. A target may be censored in so many samples, or else must be plainly on or off.
+MAX_CENSORED = 0.1
+ON_OR_OFF = 3.0  # cycles, between the means of the detected and of the others
 
 
 def eligible_features(
@@ -46,9 +49,20 @@ def eligible_features(
             eligible = counted
     if censored is not None:
         # A late Ct is only a bound, and a weight on it costs the calls that it could change.
-        detected = (~censored[:, eligible]).sum(axis=0) >= MIN_EXPRESSING * smallest
+        detected = _well_detected(values[:, eligible], censored[:, eligible], smallest)
         if not detected.all() and detected.sum() > 1:
-            log.info("Passed over %d features that are seldom detected.", (~detected).sum())
+            log.info(
+                "Passed over %d features that are often late or not detected.", (~detected).sum()
+            )
             eligible = eligible[detected]
     barred = {loose(name) for name in answers if isinstance(name, str)}
     return eligible[[loose(features[at]) not in barred for at in eligible.tolist()]]
+
+
+def _well_detected(values: Floats, censored: Mask, smallest: float) -> Mask:
+    off, on = censored.sum(axis=0), (~censored).sum(axis=0)
+    gaps = values.sum(axis=0, where=~censored) / np.maximum(on, 1)
+    gaps -= values.sum(axis=0, where=censored) / np.maximum(off, 1)
+    switched = (gaps >= ON_OR_OFF) & (on >= MIN_EXPRESSING * smallest)
+    detected: Mask = (off <= MAX_CENSORED * len(values)) | switched
+    return detected

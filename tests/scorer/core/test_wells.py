@@ -165,7 +165,7 @@ def test_training_takes_non_detects_and_leaves_out_controls_and_failures(caplog)
         signature = sigfmt.train(values, labels, scale="ct")
     assert "Gene000" in signature.features
     assert signature.manifest["training"]["samples"] == 59
-    assert all(text in caplog.text for text in ("controls NTC", "1 features that are seldom"))
+    assert all(text in caplog.text for text in ("controls NTC", "1 features that are often"))
     assert (signature.score(values).status == "ok").sum() > 50
 
 
