@@ -17,7 +17,7 @@ MIN_COUNT = 10  # the default of edgeR's filterByExpr
 MIN_EXPRESSING = 0.9  # of the smallest class; chosen to leave room for a few odd samples
 # Chosen. A target may be censored in so many samples, or else must be plainly on or off.
 MAX_CENSORED = 0.1
-ON_OR_OFF = 3.0  # cycles, between the means of the detected and of the others
+ON_OR_OFF = 3.0  # cycles, between the mean of the detected and the earliest of the others
 
 
 def eligible_features(
@@ -62,7 +62,7 @@ def eligible_features(
 def _well_detected(values: Floats, censored: Mask, smallest: float) -> Mask:
     off, on = censored.sum(axis=0), (~censored).sum(axis=0)
     gaps = values.sum(axis=0, where=~censored) / np.maximum(on, 1)
-    gaps -= values.sum(axis=0, where=censored) / np.maximum(off, 1)
+    gaps -= values.max(axis=0, where=censored, initial=-np.inf)
     switched = (gaps >= ON_OR_OFF) & (on >= MIN_EXPRESSING * smallest)
     detected: Mask = (off <= MAX_CENSORED * len(values)) | switched
     return detected
