@@ -33,7 +33,7 @@ LEAN_PATH = """add_on <- function(file) {
 
 def protocol_for(name, layout, files):
     chip = read_samples(files[0]).chip
-    probes = read_layout([layout]).on(chip)
+    probes = read_layout([layout], chip).on(chip)
     input_ = ChipInput(*chip, probes.cells(paired=name == "mas5"))
 
     def read(files):

@@ -2,8 +2,7 @@
 
 import hashlib
 import math
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -26,13 +25,14 @@ from scorer.core.samples import Samples
 from scorer.core.scales import Scale
 from scorer.core.steps import apply_steps
 from scorer.core.trace import InputTrace, Trace
+from scorer.core.uncertainty import Uncertainty
 from scorer.core.wells import Wells
 from scorer.readers.blocks import blocks_of, part_of
-from scorer.readers.files import read_samples
+from scorer.readers.files import is_pipe, read_samples
 from scorer.readers.memory import Data
 from scorer.readers.request import Request
 from scorer.readers.roster import Entry, Names, entries_of, with_covariates
-from scorer.readers.usage import blame, refuse_unused, scale_named
+from scorer.readers.usage import blame, refuse_unused, require_no_error, scale_named
 from scorer.results import Result, Results
 from scorer.runs import Place, placed
 from scorer.runtime.parallel import in_parallel
@@ -81,6 +81,7 @@ class Stated(NamedTuple):
     sheet: Any = None
     platform: str | None = None
     covariates: Any = None
+    table: Mapping[str, Any] = {}
 
 
 def require_platform(asserted: str | None, own: str | None) -> None:
@@ -127,12 +128,7 @@ class Session:
                     "Ct has no fixed level on another scale, and these weights do not sum to zero; "
                     "carry the signature there with `sigfmt calibrate`",
                 )
-        if column and input_.column not in (None, loose(column)):
-            detail = Message(
-                "the signature reads the column {own}; omit {column}", own=input_.column
-            )
-            raise UsageError("column_mismatch", detail)
-        self.request = Request.for_input(input_, self.scale, column)
+        self.request = Request.for_input(input_, self.scale, column, **stated.table)
         self.map = None if stated.gene_map is None else self._read_map(stated.gene_map)
         self.sheet, self._has_facts = None, calls and bool(model.covariates)
         if stated.sheet is not None:
@@ -144,6 +140,7 @@ class Session:
                 self.request, layouts=self.sheet.layout if self.sheet.wells else None
             )
         asserted = {"scale": stated.scale, "platform": stated.platform, "column": column}
+        asserted |= stated.table
         self.asserted = {what: value for what, value in asserted.items() if value is not None}
         self.needs_listed_controls = True  # or else the sheet may be of more data than this
 
@@ -193,7 +190,7 @@ class Session:
         def names_in(at: int) -> Names:
             """What need not or cannot be read again is held: a lone file, and pipes."""
             samples = read(at)
-            if len(paths) == 1 or not os.path.isfile(paths[at]):  # noqa: PTH113
+            if len(paths) == 1 or is_pipe(paths[at]):
                 held[at] = samples
             if isinstance(samples, InputError):
                 return Names(None, (), (), False)
@@ -229,7 +226,7 @@ class Session:
         for block, inputs, _ in self._lined_up(samples):
             trace = InputTrace(pipeline.input, pipeline.limits, pipeline.required, block, inputs)
             trace.check(ERROR_CHECKS)
-            trace.require_no_error()
+            require_no_error(trace)
             parts.append(apply_steps(pipeline.steps, inputs)[:, pipeline.model.positions])
         outputs = np.vstack(parts)
         return np.where(np.isinf(outputs), np.nan, outputs)
@@ -239,8 +236,7 @@ class Session:
         return [one.sample for own in entries_of(parts, self.sheet)[0] for one in own]
 
     def _lined_up(self, samples: Samples) -> Iterator[tuple[Samples, Floats, Wells | None]]:
-        if self.pipeline.input.column is None:
-            self.request.require_chosen(samples)
+        self.request.require_chosen(samples)
         for block in blocks_of(samples, len(self.pipeline.input)):
             if self.map and not block.chip:
                 block = self.map.apply(block, self.scale or self.pipeline.input.scale)
@@ -335,7 +331,7 @@ class Session:
                 samples.digest if samples.file else hashlib.sha256(inputs[row]).hexdigest(),
                 facts if isinstance(facts, dict) else None,
                 # What was measured of the error holds only for a sample that passed the checks.
-                uncertainty.intervals(shown) if uncertainty and _is_sound(reason) else (),
+                _intervals(uncertainty, shown) if uncertainty and _is_sound(reason) else (),
                 qc=(*trace.figures.get(row, ()), *_well_figures(trace, row)),
             )
             yield places[row].result(result) if places else result
@@ -344,6 +340,11 @@ class Session:
         detail = Message("{file}: {cause}", file=error.file, cause=error.detail)
         row = Result(str(path), ERROR, self.digest, cause=Reason(error.code, detail, ERROR))
         return Batch(self.results([row]), str(path), found, None, error)
+
+
+def _intervals(known: Uncertainty, scores: Sequence[float]) -> tuple[tuple[float, float], ...]:
+    reaches = (known.interval_reach * error for error in known.errors)
+    return tuple((one - own, one + own) for one, own in zip(scores, reaches, strict=False))
 
 
 def _well_figures(trace: Trace, row: int) -> tuple[Figure, ...]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from scorer.core.samples import Samples
 from scorer.core.store import Json
 from scorer.readers.files import FilePath, as_paths, read_samples
 from scorer.readers.memory import Ids, as_data, as_samples, ids_or_sheet
+from scorer.readers.request import TableOptions
 from scorer.readers.roster import Names
 from scorer.readers.usage import blame
 from scorer.results import Results
@@ -213,6 +214,7 @@ class Signature:
         covariates: Any = None,
         column: str | None = None,
         gene_map: Any = None,
+        **table: Unpack[TableOptions],
     ) -> Results:
         """Score raw files. A file that cannot be used gets one `error` row.
 
@@ -225,14 +227,22 @@ class Signature:
         scale, platform, covariates, gene_map
             As for `score`. Covariates go by sample ID.
         column : str, optional
-            Which of a file's kinds of value to read, if the signature does not say.
+            Which of a file's kinds of value to read, if not the signature's.
+        feature_column, sample_column : str, optional
+            The heading, or number, of the column with those IDs. Both give a long table.
+        sheet : str, optional
+            The sheet of a workbook.
+        decimal : "point" or "comma", optional
+            The decimal mark, where the numbers do not show it.
 
         Examples
         --------
         >>> signature.score_files("examples/leukaemia/outside.tsv")
         <Results: 32 of 32 ok>
         """
-        session = self._scoring(Stated(scale, column, gene_map, samples, platform, covariates))
+        session = self._scoring(
+            Stated(scale, column, gene_map, samples, platform, covariates, table=table)
+        )
         return session.gather(session.score_files(as_paths(paths), digests=True))
 
     def stream_files(
@@ -246,6 +256,7 @@ class Signature:
         column: str | None = None,
         digests: bool = True,
         gene_map: Any = None,
+        **table: Unpack[TableOptions],
     ) -> Iterator[Batch]:
         """As `score_files`, a batch at a time.
 
@@ -255,12 +266,16 @@ class Signature:
             As for `score_files`.
         digests : bool, default True
             Whether to hash each file, for the results' `input_digest`.
+        feature_column, sample_column, sheet, decimal
+            As for `score_files`.
 
         Examples
         --------
         >>> batch = next(signature.stream_files("examples/leukaemia/outside.tsv"))
         """
-        session = self._scoring(Stated(scale, column, gene_map, samples, platform, covariates))
+        session = self._scoring(
+            Stated(scale, column, gene_map, samples, platform, covariates, table=table)
+        )
         return session.score_files(as_paths(paths), digests=digests)
 
     def normalize(
@@ -299,6 +314,7 @@ class Signature:
         scale: str | None = None,
         column: str | None = None,
         gene_map: Any = None,
+        **table: Unpack[TableOptions],
     ) -> Samples:
         """As `normalize`, from raw files. A file that cannot be used raises `InputError`.
 
@@ -306,12 +322,14 @@ class Signature:
         ----------
         paths, samples, scale, column, gene_map
             As for `score_files`.
+        feature_column, sample_column, sheet, decimal
+            As for `score_files`.
 
         Examples
         --------
         >>> normalised = signature.normalize_files("examples/leukaemia/outside.tsv")
         """
-        session = self._session(Stated(scale, column, gene_map, samples), calls=False)
+        session = self._session(Stated(scale, column, gene_map, samples, table=table), calls=False)
 
         def normalize_file(path: Path) -> tuple[Names, Floats]:
             with blame(path):
@@ -331,6 +349,7 @@ class Signature:
         scale: str | None = None,
         column: str | None = None,
         gene_map: Any = None,
+        **table: Unpack[TableOptions],
     ) -> Verification:
         """Whether ten or more samples look like the signature's own site, lot and scale.
 
@@ -340,6 +359,8 @@ class Signature:
             They need no labels, and may have any case mix.
         features, samples, scale, column, gene_map
             As for `score`.
+        feature_column, sample_column, sheet, decimal
+            As for `score_files`.
 
         Examples
         --------
@@ -349,7 +370,7 @@ class Signature:
         from scorer.verification.agreement import precision, readings
 
         ids, sheet = ids_or_sheet(samples)
-        session = self._session(Stated(scale, column, gene_map, sheet), calls=False)
+        session = self._session(Stated(scale, column, gene_map, sheet, table=table), calls=False)
         survey = self.survey()
         batches = map(survey.note, session.score_any(as_data(data, features, ids, session.request)))
         found = readings(batches)
@@ -365,6 +386,7 @@ class Signature:
         scale: str | None = None,
         column: str | None = None,
         gene_map: Any = None,
+        **table: Unpack[TableOptions],
     ) -> "Agreement":
         """Whether a new lot, instrument or site gives five or more samples their former results.
 
@@ -374,6 +396,8 @@ class Signature:
             The new measurements and the former ones. They are paired by sample ID.
         features, samples, scale, column, gene_map
             As for `score`, and for both. A sheet gives replicates one ID, and any covariates.
+        feature_column, sample_column, sheet, decimal
+            As for `score_files`.
 
         Examples
         --------
@@ -387,7 +411,7 @@ class Signature:
         own = self._manifest["platform"]["name"] or ""
         if self.pipeline.model.covariates and sheet is None:
             raise UsageError("wrong_covariates", Message("give the covariates in {samples}"))
-        session = self._scoring(Stated(scale, column, gene_map, sheet, own))
+        session = self._scoring(Stated(scale, column, gene_map, sheet, own, table=table))
         session.needs_listed_controls = False
         sides = (as_data(side, features, ids, session.request) for side in (data, against))
         new, old = (readings(session.score_any(side)) for side in sides)

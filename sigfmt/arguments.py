@@ -21,7 +21,7 @@ def takes(*groups: Any) -> Callable[[Callable[Arguments, Outcome]], Callable[Arg
     known = {name for group in groups for name in group.__annotations__}
 
     def decorate(call: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
-        allowed = known | inspect.signature(call).parameters.keys() - {"options"}
+        allowed = known | inspect.signature(call).parameters.keys() - {"options", "reading"}
 
         @wraps(call)
         def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Outcome:

@@ -18,7 +18,7 @@ from scorer.core import (
     explain_mismatch,
 )
 from scorer.core.steps import carried
-from scorer.readers import Data, FilePath, first_places, refuse_unused
+from scorer.readers import Data, FilePath, TableOptions, first_places, refuse_unused
 from sigfmt.arguments import as_signature, known_as, takes
 from sigfmt.data.labels import LabelOptions, read_labels
 from sigfmt.data.loading import load_dataset
@@ -52,7 +52,7 @@ class CalibrateOptions(DataOptions, PlatformOptions, ErrorOptions, total=False):
     pass
 
 
-@takes(DataOptions, PlatformOptions, ErrorOptions)
+@takes(DataOptions, TableOptions, PlatformOptions, ErrorOptions)
 def calibrate(
     parent: Signature | FilePath,
     data: Any,

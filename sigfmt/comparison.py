@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from scorer.core import LOG2, Floats, Indices, InputError, explain_mismatch
-from scorer.readers import match
-from sigfmt.arguments import known_as
+from scorer.readers import TableOptions, match
+from sigfmt.arguments import known_as, takes
 from sigfmt.data.joining import Wanted
 from sigfmt.data.loading import data_name, load_dataset
 from sigfmt.data.options import DataOptions, given_data
@@ -77,6 +77,7 @@ class Comparison:
         }
 
 
+@takes(TableOptions)
 def compare(
     first: Any,
     second: Any,
@@ -86,6 +87,8 @@ def compare(
     normalize: str | None = None,
     second_normalize: str | None = None,
     gene_map: Any = None,
+    column: str | None = None,
+    **reading: Unpack[TableOptions],
 ) -> Comparison:
     """Split the differences between two tables of the same samples, and check their pairing.
 
@@ -100,6 +103,9 @@ def compare(
         As for `train`. On one scale, `normalize` serves both.
     gene_map : path or mapping, optional
         Takes the second's IDs to the first's.
+    column : str, optional
+        The values to read. This and the next serve the first, and the second if it has the columns.
+    **options
 
     Examples
     --------
@@ -109,9 +115,12 @@ def compare(
     if second_scale in (None, scale):
         second_normalize = second_normalize or normalize
     given, other = given_data(first, {}), given_data(second, {})
+    where = cast(DataOptions, {"column": column, **reading})
     with one_blas_thread():
         options: DataOptions = {"scale": scale, "normalize": normalize}
-        left = normalise(load_dataset(given, options, None, _PURPOSE._replace(default_scale=LOG2)))
+        left = normalise(
+            load_dataset(given, options | where, None, _PURPOSE._replace(default_scale=LOG2))
+        )
         if left.dataset.input.scale == LOG2:
             scale = LOG2.name
         options = {
@@ -120,7 +129,12 @@ def compare(
             "gene_map": gene_map,
         }
         with known_as(scale="second_scale", normalize="second_normalize"):
-            rows, columns, right = counterpart(left, other, options)
+            try:
+                rows, columns, right = counterpart(left, other, options | where)
+            except InputError as error:
+                if error.code not in ("unknown_column", "unknown_sheet", "unused_option"):
+                    raise
+                rows, columns, right = counterpart(left, other, options)
         samples = tuple(left.dataset.raw.names[at] for at in rows)
         features = tuple(left.features[at] for at in columns)
         values = left.values[np.ix_(rows, columns)]

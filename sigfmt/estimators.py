@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 
 from scorer import Signature
 from scorer.core import LOG2, Covariate, Floats, Indices, LinearModel, UsageError
-from scorer.readers import names_features, refuse_unused
+from scorer.readers import TableOptions, names_features, refuse_unused
 from sigfmt.arguments import takes
 from sigfmt.data.covariates import limits_of
 from sigfmt.data.fitted_models import column_names
@@ -139,7 +139,7 @@ class _ZeroSum(BaseEstimator):  # type: ignore[misc]
             np.arange(weights.shape[1]), weights, offsets, LOSSES[self.family_].link, classes, True
         )
 
-    @takes(DataOptions, AuthorOptions, PlatformOptions)
+    @takes(DataOptions, TableOptions, AuthorOptions, PlatformOptions)
     def to_signature(
         self,
         reference: Any = None,

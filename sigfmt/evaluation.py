@@ -4,15 +4,15 @@ import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from scorer import Result, Signature
 from scorer.core import CONTROL, OK, Floats, InputError, Message, Samples, UsageError, loose, some
-from scorer.readers import FilePath, blame, ids_or_sheet
-from sigfmt.arguments import as_signature
-from sigfmt.data.labels import read_labels
+from scorer.readers import FilePath, TableOptions, blame, ids_or_sheet, table_options
+from sigfmt.arguments import as_signature, takes
+from sigfmt.data.labels import LabelOptions, read_labels
 from sigfmt.data.options import given_data
 from sigfmt.data.targets import class_positions, is_finite_number, survival
 from sigfmt.stats.agreement import Estimate, proportion
@@ -47,6 +47,7 @@ class Evaluation:
     held_out: bool = True
 
 
+@takes(TableOptions)
 def evaluate(
     signature: Signature | FilePath,
     data: Any,
@@ -61,6 +62,7 @@ def evaluate(
     gene_map: Any = None,
     features: Iterable[object] | None = None,
     samples: Any = None,
+    **reading: Unpack[TableOptions],
 ) -> Evaluation:
     """Judge a signature on labelled samples that it was not trained on.
 
@@ -72,6 +74,7 @@ def evaluate(
         As for `train`. Any covariates are columns of `labels`.
     scale, platform, column, gene_map, features, samples : optional
         As for `Signature.score`.
+    **options
 
     Examples
     --------
@@ -81,19 +84,23 @@ def evaluate(
     signature = as_signature(signature)
     model, stored = signature.pipeline.model, signature.pipeline.input.column
     ids, run_sheet = ids_or_sheet(samples)
-    given = given_data(data, {"features": features, "samples": ids, "column": stored or column})
+    given = given_data(data, {"features": features, "samples": ids, "column": column or stored})
     if (model.link == "log_hazard") != (event is not None):
         raise UsageError("no_event", Message("give {event} for a Cox signature, and only for one"))
     trained_for = (signature.manifest["training"] or {}).get("target")
     if target and trained_for and loose(target) != loose(trained_for):
         log.info("Judging by %r a signature that was trained for %r.", target, trained_for)
-    known = read_labels(labels, given, {"target": target, "event": event, "id_column": id_column})
+    columns: LabelOptions = {"target": target, "event": event, "id_column": id_column}
+    options: Any = {"column": column or stored, **reading}
+    known = read_labels(labels, given, columns, options)
 
     stream: Any = signature.stream if isinstance(given, Samples) else signature.stream_files
     sheet = known.sheet if model.covariates else None
     rows, files, profiles = list[Result](), list[str | None](), list[Floats]()
     stated = {"scale": scale, "platform": platform, "column": column, "gene_map": gene_map}
-    for batch in stream(given, samples=run_sheet, covariates=sheet, **stated):
+    for batch in stream(
+        given, samples=run_sheet, covariates=sheet, **stated, **table_options(reading)
+    ):
         if batch.error:
             raise batch.error
         rows += batch.results.rows

@@ -13,7 +13,7 @@ import numpy as np
 
 from scorer.core import Floats, Indices, Mask, Message, UsageError
 from scorer.core.steps import apply_steps
-from scorer.readers import refuse_unused
+from scorer.readers import TableOptions, refuse_unused
 from scorer.runtime import in_parallel
 from sigfmt.arguments import takes
 from sigfmt.data.labels import LabelOptions
@@ -51,7 +51,7 @@ class Consistency:
     changed: Mask = field(repr=False, compare=False)
 
 
-@takes(DataOptions)
+@takes(DataOptions, TableOptions)
 def consistency(
     data: Any,
     labels: Any,

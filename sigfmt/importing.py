@@ -12,6 +12,7 @@ import numpy as np
 from scorer import Signature
 from scorer.core import InputError, LinearModel, Message, UsageError, some
 from scorer.readers import (
+    TableOptions,
     blame,
     first_places,
     names_features,
@@ -42,7 +43,7 @@ class ImportOptions(DataOptions, AuthorOptions, total=False):
     pass
 
 
-@takes(DataOptions, AuthorOptions, PlatformOptions)
+@takes(DataOptions, TableOptions, AuthorOptions, PlatformOptions)
 def import_weights(
     weights: Any,
     *,
@@ -85,7 +86,9 @@ def import_weights(
         )
     elif isinstance(weights, str | os.PathLike):
         with blame(weights):
-            rows = read_weight_rows(Path(weights), select)
+            rows = read_weight_rows(
+                Path(weights), select, options.get("sheet") if reference is None else None
+            )
             found = parse_weights(rows, classes, "a table of weights")
     elif hasattr(weights, "items"):
         refuse_unused("on a mapping", select=select)

@@ -9,7 +9,7 @@ import numpy as np
 from scorer import Signature, __version__
 from scorer.core import ChipInput, Message
 from scorer.core.steps import carried
-from scorer.readers import refuse_unused
+from scorer.readers import TableOptions, refuse_unused
 from sigfmt.arguments import known_as, takes
 from sigfmt.comparison import counterpart
 from sigfmt.data.dataset import Dataset
@@ -62,6 +62,7 @@ class TrainOptions(
 @takes(
     LabelOptions,
     DataOptions,
+    TableOptions,
     LearningOptions,
     PairedOptions,
     AuthorOptions,

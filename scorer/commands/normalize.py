@@ -20,7 +20,7 @@ from scorer.signature import load
 @program.table_format_option()
 @data_options.samples
 @data_options.scale
-@data_options.column
+@data_options.table
 @data_options.gene_map
 def normalize(
     signature_file: Path,

@@ -26,7 +26,7 @@ from scorer.signature import Signature, load
 @data_options.scale
 @data_options.platform
 @data_options.covariates
-@data_options.column
+@data_options.table
 @data_options.gene_map
 @click.option("--match-log", type=program.PATH, help="Write how each feature matched.")
 @click.option("--strict", is_flag=True, help="Exit with 5 if any sample gets no call.")

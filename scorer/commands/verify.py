@@ -24,7 +24,7 @@ from scorer.verification.sites import Verification
 )
 @data_options.samples
 @data_options.scale
-@data_options.column
+@data_options.table
 @data_options.gene_map
 @program.format_option("text", "json")
 @program.digest_option

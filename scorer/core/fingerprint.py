@@ -69,11 +69,6 @@ class Profile:
         shared: Floats = weights @ self.loadings.T @ self.loadings
         return shared + weights * self.own_spreads**2
 
-    @property
-    def surprise_errors(self) -> Floats:
-        """The standard errors of the surprises."""
-        return self.own_spreads / np.sqrt(self.regression[2])
-
     @cached_property
     def signal(self) -> float:
         """The means' own distance from a flat profile."""

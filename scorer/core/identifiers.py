@@ -17,6 +17,7 @@ SPREADSHEET_DATE = re.compile(
 DATE_PRONE = re.compile(rf"{_MONTH}(t|c|ch)?\d\d?", re.I)
 # An Ensembl ID's version, or the ".0" of an Entrez ID that was once read as a number.
 _SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$")
+_NO_IDS = ("", "-", "?", "0", "sp", "tr")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 
 
@@ -49,10 +50,23 @@ def stems(identifier: str) -> list[str]:
     return [unversioned(part) for part in identifier.split(";") if part.strip()]
 
 
+def parts(identifier: str) -> list[str]:
+    """The IDs that bars join. A lineage is its last taxon, and only a pair has an Entrez ID."""
+    own = [unversioned(part) for part in identifier.split("|")] if "|" in identifier else []
+    own = own[-1:] if own and own[0][1:3] == "__" else own
+    return [one for one in own if one not in _NO_IDS and (len(own) < 3 or not one.isdigit())]
+
+
+def mangled(identifier: str) -> list[str]:
+    """As R's make.names has it, unless that loses a sign at its end, as in CD4+."""
+    name = re.sub(r"^(?=[\d_]|\.\d|[^\w.])", "x", loose(identifier))
+    return [re.sub(r"[^\w.]", ".", name)] * name[-1:].isalnum()
+
+
 class Match(NamedTuple):
     """How one wanted ID was found."""
 
-    how: str  # exact, case, version, group, alias, ambiguous or absent
+    how: str  # exact, case, version, group, alias, part, mangled, ambiguous or absent
     positions: list[int]  # its entry and that one's duplicates; if ambiguous, the rivals
 
 
@@ -66,12 +80,18 @@ def match_features(
 ) -> list[Match]:
     ways: list[Way] = [
         BY_CASE,
-        ("version", lambda name: [unversioned(name)], lambda name: [unversioned(name)]),
+        ("version", _whole, _whole),
         ("group", _members, _members),
         ("group", stems, stems),
         ("alias", lambda name: map(unversioned, aliases.get(name, ())), stems),
+        *(("part", *keys) for keys in ((_whole, parts), (parts, _whole))),
+        *(("mangled", *keys) for keys in ((mangled, _whole), (_whole, mangled))),
     ]
     return match_by(wanted, found, ways)
+
+
+def _whole(identifier: str) -> list[str]:
+    return [unversioned(identifier)]
 
 
 def _members(identifier: str) -> list[str]:

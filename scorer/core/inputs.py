@@ -62,10 +62,6 @@ class TableInput:
     def name(self, positions: Indices) -> str:
         return some([self.features[position] for position in positions])
 
-    @property
-    def known_ids(self) -> tuple[str, ...]:
-        return self.features + (self.alias_features or ())
-
     def find(self, found: Sequence[str]) -> list[identifiers.Match]:
         """How each input's ID is among those of the data."""
         aliases: dict[str, list[str]] = {}
@@ -151,28 +147,26 @@ class ChipInput:
 
     kind = "cel"
     scale = LINEAR
-    features = known_ids = ()
-    column = None
+    features = ()
+    column = alias_features = None
     chip_type: str
     columns: int
     rows: int
     cells: Indices
+    chip_synonyms: tuple[str, ...] = ()  # other types that its layout is said to fit
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore) -> Self:
         chip = Chip(entry["chip_type"], int(entry["columns"]), int(entry["rows"]))
         require(chip.cells <= MAX_CELLS, f"a chip has at most {MAX_CELLS} cells")
-        return cls(*chip, store.positions(entry["cells"], chip.cells))
-
-    @property
-    def chip(self) -> Chip:
-        return Chip(self.chip_type, self.columns, self.rows)
+        cells = store.positions(entry["cells"], chip.cells)
+        return cls(*chip, cells, tuple(entry["chip_synonyms"]))
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __str__(self) -> str:
-        return f"CEL file of {self.chip}"
+        return f"CEL file of {Chip(self.chip_type, self.columns, self.rows)}"
 
     def name(self, positions: Indices) -> str:
         y, x = np.divmod(self.cells[positions[:3]], self.columns)
@@ -181,11 +175,10 @@ class ChipInput:
     def match(self, samples: Samples, required: Indices, scale: Scale | None) -> FeatureMatch:
         if samples.chip is None:
             raise InputError("wrong_input", f"this is no CEL file; give a {self}")
-        if samples.chip != self.chip:
-            raise InputError(
-                "wrong_chip", f"the chip type is {samples.chip}, not {self.chip}; give a {self}"
-            )
-        return FeatureMatch(samples.features, self.chip, self.cells, self.cells[:0], {}, scale)
+        kind, *size = samples.chip
+        if kind not in (self.chip_type, *self.chip_synonyms) or size != [self.columns, self.rows]:
+            raise InputError("wrong_chip", f"the chip type is {samples.chip}; give a {self}")
+        return FeatureMatch(samples.features, samples.chip, self.cells, self.cells[:0], {}, scale)
 
     def select(self, values: Floats, match: FeatureMatch) -> Floats:
         return values.take(match.first, axis=1)

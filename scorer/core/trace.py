@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from scorer.core.arrays import Floats, Indices
 from scorer.core.covariates import CovariateValues
-from scorer.core.errors import ERROR, InputError, Message, Reason
+from scorer.core.errors import Message, Reason
 from scorer.core.fingerprint import ProfileFigures
 from scorer.core.inputs import Input
 from scorer.core.limits import Figure, InputLimits
@@ -47,13 +47,6 @@ class InputTrace:
             for row, reason in check(self):
                 self.reasons.setdefault(row, reason)
         return self.reasons
-
-    def require_no_error(self) -> None:
-        """For work that gives no row a sample, and so cannot go on past an error."""
-        for row, (code, detail, status) in self.reasons.items():
-            if status == ERROR:
-                name = self.samples.names[row]
-                raise InputError(code, Message("sample {name}: {cause}", name=name, cause=detail))
 
 
 @dataclass(slots=True)

@@ -27,7 +27,3 @@ class Uncertainty:
 
     def is_sure(self, decision: Decision, scores: Floats) -> bool:
         return decision.holds(scores, self.call_reach * np.diag(self.errors), order=2)
-
-    def intervals(self, scores: tuple[float, ...]) -> tuple[tuple[float, float], ...]:
-        reaches = (self.interval_reach * error for error in self.errors)
-        return tuple((one - own, one + own) for one, own in zip(scores, reaches, strict=False))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scorer.readers.memory import Data, as_data, as_samples, ids_or_sheet, names_features
     from scorer.readers.names import sample_name
     from scorer.readers.rcc import without_factor
-    from scorer.readers.request import Request
+    from scorer.readers.request import Request, TableOptions, table_options
     from scorer.readers.roles import roles_of
     from scorer.readers.roster import Names, entries_of
     from scorer.readers.run_sheet import RunSheet
@@ -22,19 +22,19 @@ if TYPE_CHECKING:
     from scorer.readers.streams import Stream, numbered_lines, open_bytes
     from scorer.readers.tables.delimited import open_lines, open_table, table_lines
     from scorer.readers.tables.numbers import is_missing, to_number, with_point
-    from scorer.readers.usage import blame, refuse_unused, scale_named
+    from scorer.readers.usage import blame, refuse_unused, require_no_error, scale_named
 else:
     __getattr__ = on_demand(
-        __name__, "usage", "lookup", "blocks", "files", "memory", "binary", "streams",
+        __name__, "usage", "request", "lookup", "blocks", "files", "memory", "binary", "streams",
         "sample_sheet", "sheet_sources", "tables.delimited", "tables.numbers", "maps", "roster",
         "rcc", "run_sheet",
     )  # fmt: skip
 
 __all__ = [
     "BLOCK_VALUES", "Data", "FilePath", "Names", "Request", "RunSheet", "SampleSheet", "Stream",
-    "as_data", "as_paths", "as_samples", "as_sheet", "blame", "blocks_of", "damaged", "entries_of",
-    "first_places", "ids_or_sheet", "is_missing", "is_table", "match", "names_features",
-    "numbered_lines", "open_bytes", "open_lines", "open_table", "read_pairs", "read_samples",
-    "refuse_unused", "roles_of", "sample_name", "scale_named", "table_lines", "to_number",
-    "with_point", "without_factor", "without_unit",
+    "TableOptions", "as_data", "as_paths", "as_samples", "as_sheet", "blame", "blocks_of",
+    "damaged", "entries_of", "first_places", "ids_or_sheet", "is_missing", "is_table", "match",
+    "names_features", "numbered_lines", "open_bytes", "open_lines", "open_table", "read_pairs",
+    "read_samples", "refuse_unused", "require_no_error", "roles_of", "sample_name", "scale_named",
+    "table_lines", "table_options", "to_number", "with_point", "without_factor", "without_unit",
 ]  # fmt: skip

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from scorer.core.errors import InputError
-from scorer.core.identifiers import stems
 from scorer.core.samples import Samples
+from scorer.readers.foreign import foreign
 from scorer.readers.libraries import through_library
+from scorer.readers.lookup import KnownIds
 from scorer.readers.request import Request
 from scorer.readers.spool import VALUES_IN_MEMORY, Densified, Spool
 
@@ -23,7 +24,7 @@ def chosen_matrix(data: Any, request: Request) -> tuple[Densified, Any, str | No
         matrices["x"] = data.X, data.var_names
     if data.raw is not None:
         matrices["raw"] = data.raw.X, data.raw.var_names
-    column = request.choose(dict.fromkeys(matrices), "AnnData")
+    column = request.choose(dict.fromkeys(matrices), "AnnData file")
     matrix, features = matrices[column]
     if getattr(matrix, "format", None) == "csc":  # every run of samples would read it all
         matrix = matrix[:].tocsr()
@@ -32,6 +33,11 @@ def chosen_matrix(data: Any, request: Request) -> tuple[Densified, Any, str | No
 
 def read_anndata(path: Path, request: Request) -> Samples:
     with through_library("AnnData"), ExitStack() as cleanup:
+        import h5py
+
+        with h5py.File(path) as file:
+            if not {"obs", "var"} <= set(file):
+                raise foreign("an HDF5 file but no AnnData, as BIOM and signatures are")
         import anndata
 
         # X and raw stay on disk. Layers are loaded whole.
@@ -40,8 +46,8 @@ def read_anndata(path: Path, request: Request) -> Samples:
         matrix, ids, column = chosen_matrix(data, request)
         wanted = list(range(len(ids)))
         if request.features and not request.whole:
-            known = {stem for name in request.features for stem in stems(name)}
-            hits = [at for at in wanted if not known.isdisjoint(stems(str(ids[at])))]
+            known = KnownIds(request.features)
+            hits = [at for at in wanted if str(ids[at]) in known]
             wanted = hits or wanted[:EXAMPLE_IDS]
         if not data.n_obs or not wanted:
             raise InputError("no_data", "there are no samples or no features; check the export")

@@ -15,6 +15,7 @@ from scorer.readers.streams import Stream
 Scan = tuple[Chip, NDArray[np.floating]]
 
 _MAX_ENTRIES = 10_000  # parameters, columns or data sets in one list
+_INTENSITY_TYPES = {(6, 4): ">f4", (3, 2): ">u2"}  # by Command Console's type and size
 _BINARY_CELL = np.dtype([("mean", "<f4"), ("deviation", "<f4"), ("pixels", "<i2")])
 
 
@@ -144,8 +145,13 @@ def _read_command_console(stream: Stream) -> Scan:
         count = cursor.count()
         cursor.skip_to(start, "the data sets")
         data = cursor.take(count * sum(size for _, size in fields), f"the data set {name:.40}")
-        if name == "Intensity" and fields == [(6, 4)] and count == chip.cells:  # 6 is float32
-            intensities = np.frombuffer(data, ">f4")
+        if (
+            name == "Intensity"
+            and len(fields) == 1
+            and count == chip.cells
+            and fields[0] in _INTENSITY_TYPES
+        ):
+            intensities = np.frombuffer(data, _INTENSITY_TYPES[fields[0]])
     cursor.finish()
     if intensities is None:
         raise damaged(f"there is no list of intensities that fills {chip}")

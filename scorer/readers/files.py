@@ -1,16 +1,19 @@
 """Finds the files that a user means, and gives each to the reader of its format."""
 
 import codecs
+import gzip
 import hashlib
 import io
 import logging
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from scorer.core.errors import InputError, UsageError, some
 from scorer.core.samples import Samples
+from scorer.readers.foreign import foreign
 from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
 from scorer.readers.request import Request
 from scorer.readers.streams import Stream, open_bytes
@@ -25,11 +28,15 @@ _AFFYMETRIX_STARTS = (b"[CEL]", b"@\0\0\0", b"A\0\0\0", b";\1", b"GeneChip Seque
 
 
 def as_paths(paths: FilePath | Iterable[FilePath]) -> list[Path]:
-    """The files, with each folder replaced by those in it."""
+    """The files, with each folder or archive replaced by those in it."""
     listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     if not listed:
         raise UsageError("no_input", "no data was given; name at least one file")
-    return [file for path in listed for file in _files_of(path)]
+    return [one for path in listed for file in _files_of(path) for one in _members_of(file)]
+
+
+def is_pipe(path: Path) -> bool:
+    return str(path) == "-" or (os.path.exists(path) and not path.is_file())  # noqa: PTH110
 
 
 def read_samples(path: Path, request: Request | None = None, *, digest: bool = False) -> Samples:
@@ -41,6 +48,10 @@ def read_samples(path: Path, request: Request | None = None, *, digest: bool = F
 
 
 def _in_its_format(stream: Stream, path: Path, request: Request) -> Samples:
+    if _is_archive(stream) and path.is_file():
+        from scorer.readers.archives import members
+
+        members(path)  # which says why it was not read in place
     # Each format is imported only when a file needs it.
     match _format(stream):
         case "cel":
@@ -54,6 +65,10 @@ def _in_its_format(stream: Stream, path: Path, request: Request) -> Samples:
         case "anndata":
             from scorer.readers.anndata import read_anndata
 
+            if isinstance(stream.raw, gzip.GzipFile) or str(path) == "-":
+                raise foreign(
+                    "an HDF5 file that is gzipped or piped", "unzip it, and give its path"
+                )
             return read_anndata(path, request)
         case "xml":
             from scorer.readers.qpcr.rdml import read_rdml
@@ -105,6 +120,23 @@ def _files_of(path: Path) -> list[Path]:
     if raw and (others := [file.name for file in files if file not in raw]):
         log.info("Passed over what is no CEL or RCC file in %s: %s.", path, some(others))
     return sorted(raw) or files or [path]
+
+
+def _is_archive(stream: Stream) -> bool:
+    start = stream.peek(262)
+    return start.startswith(b"PK\3\4") or start[257:262] == b"ustar"
+
+
+def _members_of(file: Path) -> list[Path]:
+    """An archive that cannot be listed stays as it is, and gets its error when it is read."""
+    if RAW_ENDING.search(file.name) or not os.path.isfile(file):  # noqa: PTH113
+        return [file]
+    with suppress(InputError), open_bytes(file) as stream:
+        if _is_archive(stream):
+            from scorer.readers.archives import members
+
+            return [file / name for name in sorted(members(file))] or [file]
+    return [file]
 
 
 def _is_raw(file: Path) -> bool:

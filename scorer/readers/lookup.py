@@ -1,8 +1,23 @@
 """Finds names in a list, by the rules that scoring has for features."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 
-from scorer.core.identifiers import BY_CASE, match_by, match_features
+from scorer.core.identifiers import (
+    BY_CASE,
+    loose,
+    mangled,
+    match_by,
+    match_features,
+    parts,
+    stems,
+    unversioned,
+)
+from scorer.readers.names import run_name
+
+_is_plain = re.compile(r"\w+", re.A).fullmatch
+_is_versioned = re.compile(r"ENS[A-Z]*\d+\.\d+").fullmatch
+_LOOKS_MANGLED = re.compile(r"\.|^x[\d_]")
 
 
 def first_places(wanted: Sequence[str], found: Sequence[str]) -> list[int]:
@@ -15,3 +30,26 @@ def match(wanted: Sequence[str], found: Sequence[str]) -> list[list[int]]:
     """For each wanted name, its positions among the found ones: none, one, or its duplicates."""
     matches = match_by(wanted, found, [BY_CASE])
     return [[] if how == "ambiguous" else positions for how, positions in matches]
+
+
+class KnownIds:
+    """Tells at little cost whether a name could match one of some IDs, in any way."""
+
+    def __init__(self, ids: Collection[str]) -> None:
+        self.keys = {key for name in ids for key in (*stems(name), *parts(name), *mangled(name))}
+        # Only an ID with a dot or a leading X can be what R made of another.
+        self.mangled = any(map(_LOOKS_MANGLED.search, set(map(unversioned, ids))))
+
+    def __bool__(self) -> bool:
+        return bool(self.keys)
+
+    def __contains__(self, name: str) -> bool:
+        if _is_plain(name) and not self.mangled:  # as most are
+            return name.lower() in self.keys
+        keys = stems(name)
+        if not _is_versioned(name):
+            keys += [*parts(name), *mangled(name) * self.mangled, loose(run_name(name))]
+        return not self.keys.isdisjoint(keys)
+
+    def count(self, names: Iterable[str]) -> int:
+        return sum(name in self for name in set(names))

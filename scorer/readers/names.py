@@ -6,9 +6,21 @@ from pathlib import Path
 RAW_ENDING = re.compile(r"(?<=.)\.(cel|rcc)(\.gz)?$", re.I)
 _TABLE_ENDING = re.compile(
     r"[._]?(ReadsPerGene\.out\.tab|(genes|isoforms)\.results|quant(\.genes)?\.sf|abundance\.tsv)$"
-    r"|\.(tsv|txt|csv|tab|counts|sf|xlsx?)$",
+    r"|(\.rna_seq\.augmented_star_gene_counts)?\.(tsv|txt|csv|tab|counts|sf|xlsx?)$",
     re.I,
 )
+_RUN_ENDING = re.compile(
+    r"([._-]?(Aligned|sorted\w*|toTranscriptome|out|dedup|markdup)\b)*"
+    r"\.(bam|sam|cram|raw|mzml|wiff|d|dia)$",
+    re.I,
+)
+
+
+def run_name(name: str) -> str:
+    """s1, of bam/s1.sorted.bam. Programs that count reads or peaks name a sample by its file."""
+    if name[-1:].isalpha() and (ending := _RUN_ENDING.search(name[-200:])):
+        return re.split(r"[/\\]", name[: -len(ending[0])])[-1] or name
+    return name
 
 
 def sample_name(file_name: str) -> str:

@@ -99,7 +99,11 @@ def _sections(stream: Stream) -> dict[str, list[list[str]]]:
     sections: dict[str, list[list[str]]] = {}
     rows: list[list[str]] = []
     try:
-        for cells in csv.reader(lines, delimiter=heading[1] if heading else ","):
+        # A line at a time, since the instrument does not escape a quote in a comment.
+        for (cells,) in (
+            csv.reader([line], delimiter=heading[1] if heading else ",")
+            for line in filter(None, lines)
+        ):
             cells = [cell.strip() for cell in cells]
             if tag := re.fullmatch(r"<(/?)(\w+)>", "".join(cells)):
                 if tag[1] and sections.setdefault(tag[2].lower(), rows) is not rows:

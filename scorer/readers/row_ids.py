@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from scorer.core.errors import Message, UsageError
 from scorer.core.samples import Samples
 from scorer.readers.sample_sheet import sample_key
-from scorer.readers.tables.delimited import is_id_heading
+from scorer.readers.tables.headings import is_id_heading
 
 _ZERO = sample_key("0")
 

@@ -17,8 +17,8 @@ from scorer.readers.request import PlateLayout, well_key
 from scorer.readers.roles import role_named
 from scorer.readers.sample_sheet import without_unit
 from scorer.readers.sheet_sources import as_rows
+from scorer.readers.tables.headings import heading
 from scorer.readers.tables.numbers import to_number
-from scorer.readers.tables.preambles import heading
 from scorer.readers.usage import blame
 
 log = logging.getLogger(__name__)

@@ -8,13 +8,15 @@ from pathlib import PurePath
 from typing import NamedTuple, Self
 
 from scorer.core.errors import InputError, UsageError, some
-from scorer.core.identifiers import Way, loose, match_by
+from scorer.core.identifiers import Way, loose, mangled, match_by
 from scorer.readers.lookup import match
-from scorer.readers.names import RAW_ENDING, sample_name
+from scorer.readers.names import RAW_ENDING, run_name, sample_name
 from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, with_point
 from scorer.readers.usage import blame
 
 _UNIT = re.compile(r"(?<=\S)\s*[(\[]([^()\[\]]+)[)\]]\s*$")
+# As cBioPortal and the TCGA write a missing value.
+_NOT_AVAILABLE = re.compile(r"\[(not \w+|unknown|discrepancy|pending)\]", re.I)
 
 
 class Cell(NamedTuple):
@@ -37,6 +39,7 @@ class SampleSheet:
     headings: Sequence[str] = ()
     cells: Callable[[int], Iterable[Cell]] = lambda _: ()  # of the column at a position
     saved_with: str | None = None  # a file's separator, which says something of its decimal mark
+    exact: bool = False  # whether it is a workbook, whose numbers are no text
     row_numbers: bool = False  # whether the IDs may be only those that pandas made up, from 0
 
     @classmethod
@@ -51,7 +54,7 @@ class SampleSheet:
         """
         with blame(self.source):
             cells = self.cells(find_column(self.headings, heading))
-            present = [cell for cell in cells if cell.id and not is_missing(cell.text)]
+            present = [cell for cell in cells if cell.id and not _is_unknown(cell.text)]
             if numeric or (self.saved_with and all(is_number(cell.text) for cell in present)):
                 present = self._with_points(present)
             texts: dict[str, str] = {}
@@ -65,10 +68,12 @@ class SampleSheet:
     def _with_points(self, cells: list[Cell]) -> list[Cell]:
         if self.saved_with:
             # A column may have too few cells to show that 2.390 is not 2390.
-            numbers = NumberReader(self.saved_with, may_group=self.saved_with == ";")
+            numbers = NumberReader(
+                self.saved_with, may_group=self.saved_with == ";", ungrouped=self.exact
+            )
             for cell in cells:
                 numbers.observe(cell.line, cell.text)
-            numbers.finish()
+            numbers.finish("save the file with decimal points and no thousands separators")
         return [cell._replace(text=with_point(cell.text)) for cell in cells]
 
     def join(self, names: Sequence[str], files: Sequence[object]) -> Join:
@@ -77,7 +82,7 @@ class SampleSheet:
         `names` must be all the samples of the run, and `files` says where each comes from.
         """
         joined = Join([None] * len(names), {})
-        matches = match_by(self.ids, self._told_apart(names, files), [_BY_SPELLING])
+        matches = match_by(self.ids, self._told_apart(names, files), _WAYS)
         for name, (how, positions) in zip(self.ids, matches, strict=True):
             if how == "ambiguous" or len(positions) > 1:
                 joined.contested.update(dict.fromkeys(positions, name))
@@ -109,6 +114,10 @@ class SampleSheet:
         return distinct
 
 
+def _is_unknown(text: str) -> bool:
+    return is_missing(text) or _NOT_AVAILABLE.fullmatch(text) is not None
+
+
 def sample_key(name: str) -> str:
     """What spellings of one sample's ID share. A spreadsheet drops leading zeros."""
     name = loose(name)
@@ -121,7 +130,17 @@ def _listed_key(name: str) -> str:
     return sample_key(sample_name(name) if is_path else name)
 
 
-_BY_SPELLING: Way = ("spelling", lambda name: [_listed_key(name)], lambda name: [sample_key(name)])
+def _in_r(name: str) -> list[str]:
+    return [key for key in mangled(name) if key != loose(name)]
+
+
+_WAYS: list[Way] = [
+    ("spelling", lambda name: [_listed_key(name)], lambda name: [sample_key(name)]),
+    ("file", lambda name: [sample_key(name)], lambda name: [sample_key(run_name(name))]),
+    ("file", lambda name: [sample_key(run_name(name))], lambda name: [sample_key(name)]),
+    ("mangled", _in_r, lambda name: [loose(name)]),
+    ("mangled", lambda name: [loose(name)], _in_r),
+]
 
 
 def without_unit(heading: str) -> str:

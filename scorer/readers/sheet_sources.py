@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,16 @@ from scorer.core.errors import InputError, Message, UsageError
 from scorer.core.identifiers import loose
 from scorer.core.samples import Samples
 from scorer.readers import row_ids
+from scorer.readers.label_formats import as_table
 from scorer.readers.sample_sheet import Cell, SampleSheet, find_column, without_unit
 from scorer.readers.streams import open_bytes
-from scorer.readers.tables.delimited import Delimited, Line, is_id_heading, open_lines, table_lines
+from scorer.readers.tables.delimited import Delimited, Line, is_workbook, open_lines, table_lines
+from scorer.readers.tables.headings import is_id_heading
 from scorer.readers.usage import blame, refuse_unused
 
 MAX_ROWS = 10**7
+
+Order = Callable[[], Sequence[str]]
 
 
 def as_sheet(
@@ -28,17 +32,18 @@ def as_sheet(
     *,
     id_column: str | None = None,
     samples: Samples | None = None,
+    order: Order | None = None,
 ) -> SampleSheet:
     """`headings` are the columns that will be read. A source with just one takes the first.
 
     `name` is what to call a source that is no file. `samples` are those in memory, if they are:
-    only they have an order, by which rows without IDs can be theirs.
+    only they have an order, by which rows without IDs can be theirs. A .cls file goes by `order`.
     """
     if isinstance(given, SampleSheet):
         return given
     if isinstance(given, str | os.PathLike):
         with blame(os.fspath(given)):
-            return _of_file(given, headings, id_column, samples)
+            return _of_file(given, headings, id_column, samples, order)
     with blame(name):
         if hasattr(given, "columns"):
             return _of_frame(given, name, headings, id_column, samples)
@@ -64,23 +69,28 @@ def as_rows(given: Any, name: str) -> SampleSheet:
         ids, titles = list(map(str, range(1, len(frame) + 1))), list(map(str, frame.columns))
         return SampleSheet(name, ids, titles, lambda at: _cells(ids, frame.iloc[:, at]))
     with blame(source := os.fspath(given)):
-        table, lines = _table(given, "sample")
+        table, lines, exact = _table(given, "sample")
         rows = [(number, table.cells(number, text)) for number, text in lines]
 
     def cells(at: int) -> Iterable[Cell]:
         return [Cell(number, str(number), row[at].strip()) for number, row in rows]
 
     ids = [str(number) for number, _ in rows]
-    return SampleSheet(source, ids, table.header, cells, table.saved_with)
+    return SampleSheet(source, ids, table.header, cells, table.saved_with, exact)
 
 
-def _table(path: str | os.PathLike[str], heading: str) -> tuple[Delimited, list[Line]]:
+def _table(
+    path: str | os.PathLike[str], title: str, order: Order | None = None
+) -> tuple[Delimited, list[Line], bool]:
+    """Also whether it is a workbook, whose sheet is the one that has the `title`."""
     with open_bytes(Path(path)) as stream:
-        table = open_lines(table_lines(stream), heading)
+        exact, key = is_workbook(stream), _key(title)
+        given = table_lines(stream, None, lambda cell: _key(cell) == key)
+        table = open_lines(as_table(given, title, order), loose(title))
         lines = list(islice(table.rows, MAX_ROWS + 1))
     if len(lines) > MAX_ROWS:
         raise InputError("too_large", f"there are over {MAX_ROWS} rows; keep the cohort's")
-    return table, lines
+    return table, lines, exact
 
 
 def is_table(given: Any) -> bool:
@@ -93,8 +103,9 @@ def _of_file(
     wanted: Sequence[str],
     id_column: str | None,
     samples: Samples | None,
+    order: Order | None,
 ) -> SampleSheet:
-    table, lines = _table(path, loose(wanted[0]))
+    table, lines, exact = _table(path, wanted[0], order)
     id_at = 0 if id_column is None else find_column(table.header, id_column)
     headed = [at for at, heading in enumerate(table.header) if is_id_heading(heading)]
     if id_column is None and len(headed) == 1:
@@ -102,6 +113,8 @@ def _of_file(
         firsts = {table.cells(*line)[0] for line in lines}
         if _key(table.header[0]) in map(_key, wanted) or 2 * len(firsts) < len(lines):
             id_at = headed[0]
+    if id_column is None and {"PATIENT_ID", "SAMPLE_ID"} <= set(table.header):
+        id_at = table.header.index("SAMPLE_ID")  # cBioPortal's data goes by that
     ids = row_ids.as_given([table.cells(*line)[id_at] for line in lines], samples).ids
     # pandas saves its row numbers under no heading.
     numbered = not table.header[id_at].strip() and all(map(str.isdigit, ids))
@@ -114,7 +127,9 @@ def _of_file(
         return [Cell(line[0], name, table.cells(*line)[at].strip()) for line, name in rows]
 
     source = os.fspath(path)
-    return SampleSheet(source, _distinct(ids), table.header, cells, table.saved_with, numbered)
+    return SampleSheet(
+        source, _distinct(ids), table.header, cells, table.saved_with, exact, numbered
+    )
 
 
 def _of_frame(
@@ -126,7 +141,11 @@ def _of_frame(
     else:
         ids, numbered = row_ids.as_given(frame.iloc[:, find_column(headings, id_column)], samples)
     return SampleSheet(
-        name, _distinct(ids), headings, lambda at: _cells(ids, frame.iloc[:, at]), None, numbered
+        name,
+        _distinct(ids),
+        headings,
+        lambda at: _cells(ids, frame.iloc[:, at]),
+        row_numbers=numbered,
     )
 
 
@@ -162,7 +181,7 @@ def _of_column(values: Any, name: str, heading: str, samples: Samples | None) ->
         values = np.ravel(np.array(values, dtype=object))
         ids, numbered = row_ids.by_position(len(values), samples)
     return SampleSheet(
-        name, _distinct(ids), [heading], lambda _: _cells(ids, values), None, numbered
+        name, _distinct(ids), [heading], lambda _: _cells(ids, values), row_numbers=numbered
     )
 
 

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from scorer.core.errors import Message, SigError, UsageError
+from scorer.core.errors import ERROR, InputError, Message, SigError, UsageError
 from scorer.core.scales import SCALES, Scale
+
+if TYPE_CHECKING:
+    from scorer.core.trace import InputTrace
 
 
 @contextmanager
@@ -33,3 +37,11 @@ def scale_named(name: str | None) -> Scale | None:
     if name is not None and name not in SCALES:
         raise UsageError("unknown_scale", f"the scale {name!r} is none of {', '.join(SCALES)}")
     return None if name is None else SCALES[name]
+
+
+def require_no_error(trace: "InputTrace") -> None:
+    """For work that gives no row a sample, and so cannot go on past an error."""
+    for row, (code, detail, status) in trace.reasons.items():
+        if status == ERROR:
+            name = trace.samples.names[row]
+            raise InputError(code, Message("sample {name}: {cause}", name=name, cause=detail))

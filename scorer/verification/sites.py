@@ -7,7 +7,7 @@ import numpy as np
 
 from scorer.core.arrays import Floats, Indices
 from scorer.core.errors import InputError
-from scorer.core.fingerprint import Fingerprint
+from scorer.core.fingerprint import Fingerprint, Profile
 from scorer.core.pipeline import Pipeline
 from scorer.core.scale_mistakes import Likeness
 from scorer.session import Batch
@@ -108,7 +108,7 @@ class Survey:
         typical[fingerprint.positions] = fingerprint.means
         effects = np.zeros((len(model.score_names), len(typical)))
         effects[:, model.positions] = model.effects_at(typical)
-        errors = profile.surprise_errors
+        errors = surprise_errors(profile)
         counts = np.isfinite(given).sum(axis=0)
         surprises = np.where(np.isfinite(given), given, np.nanmean(given, axis=0)) / errors
         # Another case mix moves the features as they vary with the score. That is no site's doing.
@@ -129,6 +129,11 @@ class Survey:
             float(np.sqrt(MAX_EFFECT**2 + chance)),
             tuple(bias.tolist()),
         )
+
+
+def surprise_errors(profile: Profile) -> Floats:
+    """The standard errors of the surprises."""
+    return profile.own_spreads / np.sqrt(profile.regression[2])
 
 
 def _in_words(

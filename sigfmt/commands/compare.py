@@ -5,7 +5,7 @@ from typing import Any
 import click
 import numpy as np
 
-from scorer.commands import guard, program
+from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
 from scorer.core import OutputError, some
 from scorer.readers import refuse_unused
@@ -23,6 +23,7 @@ from sigfmt.reports.comparison import comparison_report
 @click.option("--normalize", type=options.one_of(FOR_TABLES), help="Default: total for counts.")
 @click.option("--normalize-b", "second_normalize", type=options.one_of(FOR_TABLES), help="For B.")
 @click.option("--map", "gene_map", type=program.PATH, help="A table that takes B's IDs to A's.")
+@data_options.table
 @click.option("-o", "--output", type=program.PATH, help="A folder for the three tables.")
 @options.report
 @program.force_option

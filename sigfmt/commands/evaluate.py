@@ -18,7 +18,7 @@ from sigfmt.commands import options
 @data_options.samples
 @data_options.scale
 @data_options.platform
-@data_options.column
+@data_options.table
 @data_options.gene_map
 @program.format_option("text", "json")
 def evaluate(signature_file: Path, style: str, **arguments: Any) -> None:

@@ -67,7 +67,7 @@ reading = _together(
     click.option(
         "--duplicates", type=one_of(["sum", "mean", "refuse"]), help="For repeated features."
     ),
-    click.option("--column", help="The values to read, where files have several: counts, tpm, ..."),
+    data_options.table,
     click.option("--aliases", type=program.PATH, help="A table of features and their other IDs."),
     click.option(
         "--map", "gene_map", type=program.PATH, help="A table that takes features to genes."
@@ -87,7 +87,7 @@ def labels(*, required: bool) -> Callable[[Command], Command]:
         click.option(
             "--labels", required=required, type=program.PATH, help="A table with a row a sample."
         ),
-        click.option("--target", required=required, metavar="COLUMN", help="The label to use."),
+        click.option("--target", metavar="COLUMN", help="The label to use."),
         click.option(
             "--id-column", metavar="COLUMN", help="The labels' sample IDs. Default: the first."
         ),

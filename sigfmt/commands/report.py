@@ -27,7 +27,7 @@ from sigfmt.reports.signature import signature_page
 @data_options.scale
 @data_options.platform
 @data_options.covariates
-@data_options.column
+@data_options.table
 @data_options.gene_map
 @program.digest_option
 def report(

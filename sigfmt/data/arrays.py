@@ -1,5 +1,6 @@
 """A dataset of CEL files."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from scorer.core import LINEAR, Chip, ChipInput, Message, UsageError
@@ -13,7 +14,11 @@ from sigfmt.data.options import FOR_ARRAYS, DataOptions, Protocol, require_proto
 
 
 def array_dataset(
-    paths: list[Path], chip: Chip, options: DataOptions, wanted: Wanted | None
+    paths: list[Path],
+    chip: Chip,
+    options: DataOptions,
+    wanted: Wanted | None,
+    known: Collection[str],
 ) -> Dataset:
     if not (layout := options.get("layout")):
         raise UsageError("no_layout", Message("CEL files need the chip's layout; give {layout}"))
@@ -24,8 +29,9 @@ def array_dataset(
     name = require_protocol(options.get("normalize") or "rma", FOR_ARRAYS, "CEL files")
     files = as_paths(layout)
     with blame(files[0]):
-        probes = read_layout(files).on(chip)
-        input_ = ChipInput(*chip, probes.cells(paired=name == "mas5"))
+        found = read_layout(files, chip).named_like(known)
+        probes, synonyms = found.on(chip), sorted(set(found.chip_types) - {chip.type})
+        input_ = ChipInput(*chip, probes.cells(paired=name == "mas5"), tuple(synonyms))
 
     def read(path: Path) -> RawSample:
         with blame(path):

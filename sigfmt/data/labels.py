@@ -2,25 +2,37 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 
 from scorer.core import InputError, Message, Samples, SigError, UsageError, loose
-from scorer.readers import Data, SampleSheet, as_sheet, blame, is_table, to_number, without_unit
+from scorer.readers import (
+    Data,
+    SampleSheet,
+    as_sheet,
+    blame,
+    is_table,
+    read_samples,
+    to_number,
+    without_unit,
+)
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
-from sigfmt.data.options import listed, stacked
+from sigfmt.data.options import DataOptions, listed, request_of, stacked
 from sigfmt.data.studies import STUDY_HEADING, are_studies, with_studies
-from sigfmt.data.targets import interpret, survival
+from sigfmt.data.targets import interpret, is_finite_number, survival
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target, weighted
 
 log = logging.getLogger(__name__)
 
 MIN_SAMPLES = 2 * MIN_GROUP_SIZE
+MANY_VALUES = 10  # more distinct numbers than this are measurements, and no classes
+_ERROR_CELL = re.compile(r"#[A-Z/0]+[!?]|Err:\d+")
 _PATIENT = re.compile(r"\s*(patient|subject|donor|individual|participant)[ _.-]?(id|no)?\s*", re.I)
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "1", "0"}  # such a column names no patient
 
@@ -178,11 +190,13 @@ class Labels:
         return None
 
 
-def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
+def read_labels(
+    labels: Any, data: Data, options: LabelOptions, reading: DataOptions | None = None
+) -> Labels:
     """Each fact is a column of `labels`, or has values of its own in any form that those take."""
     samples, labels = data if isinstance(data, Samples) else None, stacked(labels)
     target, covariates = options.get("target"), listed(options.get("covariates"))
-    if target is None and is_table(labels):
+    if target is None and is_table(labels) and not str(labels).lower().endswith(".cls"):
         raise UsageError("no_target", Message("name the column of the labels with {target}"))
     if target in covariates:
         raise UsageError("bad_covariates", f"{target} is the target; it cannot be a covariate")
@@ -197,8 +211,14 @@ def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
         fact: at for fact, at in places.items() if at is not None
     }
     headings = [*(place for place in places.values() if isinstance(place, str)), *covariates]
+    order = (
+        partial(_names_in, data, reading or {})
+        if isinstance(data, Samples) or len(data) == 1
+        else None
+    )
+    id_column = options.get("id_column")
     sheet = as_sheet(
-        labels, "the labels", headings, id_column=options.get("id_column"), samples=samples
+        labels, "the labels", headings, id_column=id_column, samples=samples, order=order
     )
     facts = {
         fact: sheet.column(place)
@@ -207,9 +227,44 @@ def read_labels(labels: Any, data: Data, options: LabelOptions) -> Labels:
         for fact, place in places.items()
     }
     known = Labels(sheet, facts, dict(_covariate(sheet, name) for name in covariates))
-    if not known.wanted.ids:
-        raise InputError("no_labels", "no sample has a label in every column used", sheet.source)
+    titles = (place if isinstance(place, str) else fact for fact, place in places.items())
+    with blame(sheet.source):
+        for title, cells in (*zip(titles, facts.values(), strict=True), *known.covariates.items()):
+            _require_usable(
+                title,
+                cells,
+                facts["target"],
+                measured=cells is facts["target"] or title in known.covariates,
+            )
+        if not known.wanted.ids:
+            raise InputError("no_labels", "no sample has a label in every column used")
     return known
+
+
+def _names_in(data: Data, options: DataOptions) -> Sequence[str]:
+    if isinstance(data, Samples):
+        return data.names
+    return read_samples(data[0], request_of(options)).names
+
+
+def _require_usable(
+    title: str, cells: dict[str, str], labelled: Collection[str], *, measured: bool
+) -> None:
+    """Later, such a column would show only as samples without labels, or as a small class."""
+    own = {name: cells[name] for name in labelled if name in cells}
+    if len(own) < min(MIN_SAMPLES, len(labelled) / 2) or not own:
+        count = f"for {len(labelled) - len(own)} of the {len(labelled)} labelled samples" * bool(
+            own
+        )
+        raise InputError(
+            "no_labels", f"the column {title!r} is empty {count}".strip() + "; fill it in"
+        )
+    words = {name: text for name, text in own.items() if not is_finite_number(text)}
+    numeric = 5 * len(words) <= len(own) and len(set(own.values())) - len(words) > MANY_VALUES
+    for name, text in words.items():
+        if _ERROR_CELL.fullmatch(text) or (numeric and measured):
+            cause = f"{title} of {name} is {text!r:.40}, which is no number"
+            raise InputError("not_a_number", f"{cause}; correct it, or write NA if missing")
 
 
 def _covariate(sheet: SampleSheet, name: str) -> tuple[str, dict[str, str]]:

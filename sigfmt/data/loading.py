@@ -12,7 +12,6 @@ import numpy as np
 from scorer.core import InputError, Message, Samples, TableInput, UsageError, some
 from scorer.readers import (
     Data,
-    Request,
     blame,
     first_places,
     read_samples,
@@ -27,7 +26,7 @@ from sigfmt.data.labels import LabelOptions, Labels, read_labels
 from sigfmt.data.limits import OF_WELLS, averaged, declared, parse_limit
 from sigfmt.data.maps import read_aliases, read_map
 from sigfmt.data.matrix import RawSample, SampleMatrix
-from sigfmt.data.options import DataOptions, given_data, listed
+from sigfmt.data.options import DataOptions, given_data, listed, request_of
 from sigfmt.data.quality import failed_assays, require_usable
 from sigfmt.data.tables import Purpose, plate_layout, table_dataset, table_input, table_protocol
 
@@ -37,7 +36,7 @@ def load_labelled(
 ) -> tuple[Dataset, Labels]:
     """The sound samples that have labels, and those labels."""
     given = given_data(data, options)
-    known = read_labels(labels, given, columns)
+    known = read_labels(labels, given, columns, options)
     dataset = load_dataset(given, options, known.wanted, purpose)
     return dataset.without(failed_assays(dataset)), known
 
@@ -50,9 +49,8 @@ def load_dataset(
     known: Collection[str] = (),
 ) -> Dataset:
     """The `wanted` samples, or else all. `known` features show the way round, and a map's end."""
-    scale, column = scale_named(options.get("scale")), options.get("column")
     features, samples = ((), wanted.sheet.ids) if wanted else (known, ())
-    request = Request(features, samples, column, scale, whole=True)
+    request = replace(request_of(options), features=features, samples=samples)
     if options.get("layout"):
         request = replace(request, layouts=partial(_plate, options))
 
@@ -68,7 +66,7 @@ def load_dataset(
         if isinstance(data, Samples):
             dataset = table_dataset([data], options, wanted, purpose)
         elif first.chip is not None:
-            dataset = array_dataset(data, first.chip, options, wanted)
+            dataset = array_dataset(data, first.chip, options, wanted, known)
             limits = declared(listed(options.get("limits")), dataset.input, purpose.parent)
             dataset = replace(dataset, limits=limits)
         else:

@@ -2,10 +2,18 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any
 
 from scorer.core import Message, Scale, UsageError
-from scorer.readers import Data, FilePath, Request, as_data, scale_named
+from scorer.readers import (
+    Data,
+    FilePath,
+    Request,
+    TableOptions,
+    as_data,
+    scale_named,
+    table_options,
+)
 from sigfmt.data.layouts.layout import ProbeSets
 
 FOR_LOGS = ("none", "quantile")
@@ -14,7 +22,7 @@ FOR_ARRAYS = ("rma", "vsn-rma", "mas5")
 PROTOCOLS = (*FOR_TABLES, *FOR_ARRAYS)
 
 
-class DataOptions(TypedDict, total=False):
+class DataOptions(TableOptions, total=False):
     """
     features : IDs of shape (features,)
         For a matrix that does not name its columns.
@@ -108,8 +116,13 @@ def stacked(given: Any, scale: Scale | None = None) -> Any:
     return pd.concat(given, join="inner" if scale and scale.cycles else "outer")
 
 
+def request_of(options: DataOptions) -> Request:
+    scale, table = scale_named(options.get("scale")), table_options(options)
+    return Request(column=options.get("column"), scale=scale, whole=True, **table)
+
+
 def given_data(data: Any, options: DataOptions) -> Data:
-    request = Request(column=options.get("column"), scale=scale_named(options.get("scale")))
+    request = request_of(options)
     return as_data(
         stacked(data, request.scale), options.get("features"), options.get("samples"), request
     )

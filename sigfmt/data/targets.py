@@ -17,7 +17,10 @@ _EVENTS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 def survival(times: Sequence[str], events: Sequence[str]) -> Target:
     if odd := sorted({time for time in times if not is_finite_number(time) or float(time) < 0}):
         raise InputError("not_a_number", f"the times hold {some(odd)}; write numbers from 0, or NA")
-    happened = [_EVENTS.get(loose(event).removesuffix(".0"), -1) for event in events]
+    # cBioPortal writes 1:DECEASED.
+    happened = [
+        _EVENTS.get(loose(event).partition(":")[0].removesuffix(".0"), -1) for event in events
+    ]
     if -1 in happened:
         raise InputError(
             "bad_event",

@@ -46,9 +46,9 @@ class Weights:
     adjustment: str | None = None  # what was done to them
 
 
-def read_weight_rows(path: Path, select: str | None) -> list[tuple[str, str]]:
+def read_weight_rows(path: Path, select: str | None, sheet: str | None) -> list[tuple[str, str]]:
     with open_bytes(path) as stream:
-        lines = list(islice(table_lines(stream), MAX_ROWS + 1))
+        lines = list(islice(table_lines(stream, sheet), MAX_ROWS + 1))
     if len(lines) > MAX_ROWS:
         raise InputError("too_large", f"there are over {MAX_ROWS} rows; give only the weights")
     if lines and (printed := re.match(r"(\d+) x (\d+) sparse Matrix", lines[0][1])):

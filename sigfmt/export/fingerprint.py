@@ -16,6 +16,7 @@ from scorer.core import (
     Profile,
     ScoredSample,
 )
+from scorer.verification import surprise_errors
 from sigfmt.stats.profiles import MIN_BACKGROUND, MIN_FEATURES, background_features
 from sigfmt.stats.robust import OUTLIER_LIMIT, evenly_spaced, robust_sd
 from sigfmt.stats.target import MIN_GROUP_SIZE
@@ -265,7 +266,7 @@ def _tolerances(
     effects = np.zeros(len(scored[0].outputs))
     effects[model.positions] = np.abs(model.effects).max(axis=0)
     effects = effects[positions]
-    modelled = profile.surprise_errors
+    modelled = surprise_errors(profile)
     modelled *= max(1, np.sqrt(np.mean((surprises / modelled) ** 2)))
     errors = np.sqrt(
         (BORROWED_SAMPLES * modelled**2 + (surprises**2).sum(axis=0))

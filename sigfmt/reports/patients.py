@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 from scorer import Batch, Result, Signature
 from scorer.core import CONTROL, ERROR, OK, Figure, Trace
-from scorer.readers import FilePath
+from scorer.readers import FilePath, TableOptions
 from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages
 from sigfmt.reports.page import render
@@ -22,7 +22,7 @@ MAX_FILE_NAME = 60  # characters, each of up to four bytes
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 
-@takes(ScoringOptions)
+@takes(ScoringOptions, TableOptions)
 def patient_reports(
     signature: Signature | FilePath, data: Any, **options: Unpack[ScoringOptions]
 ) -> dict[str, str]:

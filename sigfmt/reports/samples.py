@@ -2,14 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scorer import Batch, Result, Signature
 from scorer.core import OK, InputError, Pipeline, Samples
-from scorer.readers import Request, as_data, ids_or_sheet
+from scorer.readers import (
+    Request,
+    TableOptions,
+    as_data,
+    ids_or_sheet,
+    refuse_unused,
+    table_options,
+)
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Drivers, Explainer
 from sigfmt.reports.rounding import percentages_of, scores_of
@@ -27,7 +34,7 @@ EXPLAINED = (
 )
 
 
-class ScoringOptions(TypedDict, total=False):
+class ScoringOptions(TableOptions, total=False):
     """
     features, samples, scale, platform, covariates, column, gene_map : optional
         As for `Signature.score`.
@@ -45,9 +52,10 @@ class ScoringOptions(TypedDict, total=False):
 def batches_of(signature: Signature, data: Any, options: ScoringOptions) -> Iterator[Batch]:
     stated: dict[str, Any] = dict(options)
     ids, stated["samples"] = ids_or_sheet(options.get("samples"))
-    request = Request(column=signature.pipeline.input.column or options.get("column"))
+    request = Request(column=options.get("column"), stored=signature.pipeline.input.column)
     given = as_data(data, stated.pop("features", None), ids, request)
     if isinstance(given, Samples):
+        refuse_unused("on data in memory", **table_options(options))
         return signature.stream(given, **stated)
     return signature.stream_files(given, **stated)
 

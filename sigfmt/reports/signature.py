@@ -10,7 +10,7 @@ import numpy as np
 from scorer import Batch, Signature
 from scorer.core import Json, as_linear
 from scorer.core.steps import Step
-from scorer.readers import FilePath, blame, refuse_unused
+from scorer.readers import FilePath, TableOptions, blame, refuse_unused
 from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages
 from sigfmt.reports.charts import Axis, Plot
@@ -42,7 +42,7 @@ class Figure(NamedTuple):
     meaning: str
 
 
-@takes(ScoringOptions)
+@takes(ScoringOptions, TableOptions)
 def report(
     signature: Signature | FilePath, data: Any = None, **options: Unpack[ScoringOptions]
 ) -> str:

@@ -25,7 +25,16 @@ from scorer.core import (
     joint_effect,
     some,
 )
-from scorer.readers import Data, Request, blame, blocks_of, read_samples, roles_of, scale_named
+from scorer.readers import (
+    Data,
+    Request,
+    blame,
+    blocks_of,
+    read_samples,
+    require_no_error,
+    roles_of,
+    scale_named,
+)
 from sigfmt.data.joining import Wanted
 from sigfmt.data.labels import Labels
 from sigfmt.data.targets import class_positions, is_finite_number, survival
@@ -159,7 +168,7 @@ class Bridge(Reference):
         for block in blocks_of(samples, len(pipeline.input)):
             roles = roles_of(block, scale or pipeline.input.scale)
             trace = pipeline.run(block, *pipeline.line_up(block, match), platform_asserted=True)
-            trace.require_no_error()
+            require_no_error(trace)
             self.likenesses += Likeness.each(trace.profile) if trace.profile else ()
             for row, name in enumerate(block.names):
                 if roles and roles[row]:

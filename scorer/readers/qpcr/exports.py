@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain, compress, product, takewhile
 from operator import itemgetter
 from typing import Any
@@ -14,12 +15,13 @@ from scorer.core.controls import BLANK, POSITIVE
 from scorer.core.errors import InputError, Message
 from scorer.core.samples import Samples
 from scorer.core.wells import LATEST_CT
+from scorer.readers.foreign import not_expression
 from scorer.readers.qpcr.wells import INTERNAL, Wells, cycle_of, gathered
 from scorer.readers.request import PlateLayout, Request, well_key
 from scorer.readers.roles import role_named
 from scorer.readers.tables.delimited import Line, split
+from scorer.readers.tables.headings import heading
 from scorer.readers.tables.numbers import is_missing
-from scorer.readers.tables.preambles import heading
 
 log = logging.getLogger(__name__)
 
@@ -47,12 +49,6 @@ _NO = {"false", "no", "n", "0", "falsch", "faux", "falso", "onwaar"}
 _TASKS = {"ipc": INTERNAL, "blockedipc": INTERNAL, "nt": BLANK, "positivecontrol": POSITIVE}
 
 
-def not_expression() -> InputError:
-    return InputError(
-        "not_expression", "this is a genotyping run; give the results of a gene expression run"
-    )
-
-
 def read_export(start: list[Line], rest: Iterator[Line], request: Request) -> Samples | None:
     """None if the `start` of the file shows no table of wells. Then the `rest` is untouched."""
     sectioned = any(_SECTION.match(text) for _, text in start)
@@ -62,7 +58,8 @@ def read_export(start: list[Line], rest: Iterator[Line], request: Request) -> Sa
             header = split(text, separator)
             if columns := _columns(list(map(heading, header)), request):
                 cells = _cells(chain(lines, rest), separator, columns, len(header))
-                return gathered(_wells(cells, request.layout))
+                chosen = request.column if request.asks_for(header[columns["ct"]]) else None
+                return replace(gathered(_wells(cells, request.layout)), column=chosen)
     if sectioned:
         raise InputError("no_data", "this qPCR export has no Ct values; export its results too")
     return None
@@ -77,10 +74,14 @@ def _columns(headings: list[str], request: Request) -> dict[str, int] | None:
         for name in reversed(names.split())
         if name in headings
     }
-    if request.scale and request.scale.cycles and "value" in headings:
-        columns.setdefault("ct", headings.index("value"))
+    stated = {"target": request.feature_column, "sample": request.sample_column}
+    if request.scale and request.scale.cycles:
+        stated["ct"] = request.column or ("value" if "ct" not in columns else None)
+    for what, title in stated.items():
+        if title and heading(title) in headings:
+            columns[what] = headings.index(heading(title))
     replicates = [at for at, name in enumerate(headings) if _REPLICATE.fullmatch(name)]
-    if len(replicates) > 1:
+    if len(replicates) > 1 and not request.column:
         columns |= {"ct": replicates[0]} | {f"ct{at}": at for at in replicates[1:]}
     if "well" in headings:
         columns["number"] = headings.index("well")

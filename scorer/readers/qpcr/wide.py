@@ -33,4 +33,5 @@ def namesakes_as_replicates(samples: Samples) -> Samples:
         for at in samples.faults.keys() & own:
             faults[row] = samples.faults[at]
     features = list(samples.features) * most
-    return Samples(list(places), features, values.reshape(len(places), -1), faults=faults)
+    matrix = values.reshape(len(places), -1)
+    return replace(samples, names=list(places), features=features, matrix=matrix, faults=faults)

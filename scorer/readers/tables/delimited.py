@@ -1,42 +1,68 @@
 """Finds the separator and the header of a text table, as people and programs save one."""
 
 import csv
-import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 
-from scorer.core.errors import InputError
+from scorer.core.errors import InputError, some
+from scorer.readers.foreign import require_native
 from scorer.readers.streams import Stream, numbered_lines
-from scorer.readers.tables.numbers import is_number, is_value
-
-log = logging.getLogger(__name__)
+from scorer.readers.tables.headings import heading, is_id_heading
+from scorer.readers.tables.numbers import is_number, is_value, picked
 
 # In order of trust: a comma may be a decimal mark, and any of the later ones part of an ID.
 SEPARATORS = "\t;,| "
 PREVIEW_LINES = 40
 MAX_PREAMBLE = 1000
 LONG_LINE = 2**18
+LOOK_AHEAD = 2**25  # characters
+OPENING_ROWS = 20  # by which a column is judged
 
 _CONTENT = re.compile(r'[^\s,;|"]')
-_ID_HEADINGS = re.compile(
-    r"(feature|gene|probe.?set|probe|protein|transcript|sample|patient)?s?[ _.]?"
-    r"(id|id_ref|name|symbol)?",
-    re.I,
-)
 
 Line = tuple[int, str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Delimited:
     separator: str
     header: list[str]  # as wide as the rows
     rows: Iterator[Line]
     saved_with: str  # the separator in the file, which says something of its decimal mark
+
+    def ahead(self, count: int, characters: int = LOOK_AHEAD) -> list[Line]:
+        """The next rows, which are not used up by that."""
+        lines = []
+        for line in islice(self.rows, count):
+            lines.append(line)
+            if (characters := characters - len(line[1])) < 0:
+                break
+        self.rows = chain(lines, self.rows)
+        return lines
+
+    def columns_ahead(self, count: int, characters: int = LOOK_AHEAD) -> list[tuple[str, ...]]:
+        """The cells of those rows, by column. A row of the wrong width is found later."""
+        padding, width = [""] * len(self.header), len(self.header)
+        rows = (split(text, self.separator) for _, text in self.ahead(count, characters))
+        return (
+            list(zip(*((cells + padding)[:width] for cells in rows), strict=True)) or [()] * width
+        )
+
+    def place(self, title: str) -> int:
+        """Of the column with that heading, or else that number."""
+        found = [at for at, own in enumerate(self.header) if own.strip() == title.strip()] or [
+            at for at, own in enumerate(self.header) if heading(own) == heading(title) != ""
+        ]
+        if not found and title.isdecimal() and 0 < int(title) <= len(self.header):
+            return int(title) - 1
+        if len(found) != 1:
+            cause = f"there is {'more than one' if found else 'no'} column {title!r}"
+            raise InputError("unknown_column", f"{cause}; choose from {some(self.header, 12)}")
+        return found[0]
 
     def cells(self, number: int, line: str) -> list[str]:
         cells = split(line, self.separator)
@@ -53,7 +79,7 @@ class Delimited:
     def named_cells(self, number: int, line: str) -> list[str]:
         """The cells of a row in which every value must stand under a name."""
         cells = self.cells(number, line)
-        if any(cells[at].strip() for at in self._unnamed):
+        if any(is_number(cells[at]) for at in self._unnamed):
             raise InputError(
                 "no_header", f"line {number} has a value in a column with no name; name it"
             )
@@ -63,32 +89,14 @@ class Delimited:
     def _unnamed(self) -> list[int]:
         return [at for at, name in enumerate(self.header) if at and not name.strip()]
 
-    def ids_first(self) -> "Delimited":
-        """Bring a column headed "sample", "gene" or the like to the front, if it is elsewhere."""
-        first = next(self.rows, None)
-        if first is None:
+    def led_by(self, first: int) -> "Delimited":
+        """With that column in front, and without the one that was there if that has no name."""
+        if first == 0:
             return self
-        table, cells = replace(self, rows=chain([first], self.rows)), self.cells(*first)
-        named = [at for at, name in enumerate(self.header) if is_id_heading(name)]
-        if len(named) != 1 or named == [0] or not is_value(cells[0]):
-            return table
-        if is_value(cells[named[0]]) and not (cells[named[0]].isdigit() and len(cells) > 2):
-            return table  # a lone sample that is called "Sample"
-        log.info("Taking the IDs from the column %r.", self.header[named[0]])
-        # An unnamed first column of numbers only counts the rows.
-        others = range(0 if self.header[0].strip() else 1, len(cells))
-        order = [*named, *(at for at in others if at not in named)]
-
-        def moved(line: Line) -> Line:
-            cells = self.cells(*line)
-            return line[0], "\t".join(cells[at].replace("\t", " ") for at in order)
-
-        header = [self.header[at] for at in order]
-        return Delimited("\t", header, map(moved, table.rows), self.saved_with)
-
-
-def is_id_heading(name: str) -> bool:
-    return bool(name.strip() and _ID_HEADINGS.fullmatch(name.strip()))
+        others = range(0 if self.header[0].strip() else 1, len(self.header))
+        order = [first, *(at for at in others if at != first)]
+        rows = ((number, picked(self.cells(number, text), order)) for number, text in self.rows)
+        return Delimited("\t", [self.header[at] for at in order], rows, self.saved_with)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -100,23 +108,30 @@ def split(line: str, separator: str) -> list[str]:
         raise InputError("damaged_file", f"{error}; check the file's quotes") from None
 
 
-def table_lines(stream: Stream) -> Iterator[Line]:
-    """The lines that hold anything, of a text file or of a workbook."""
-    if stream.peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+def is_workbook(stream: Stream) -> bool:
+    return stream.peek(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
+
+
+def table_lines(
+    stream: Stream, sheet: str | None = None, is_known: Callable[[str], bool] = lambda _: False
+) -> Iterator[Line]:
+    """The lines that hold anything, of a text file or of a workbook's sheet with known cells."""
+    if is_workbook(stream):
         from scorer.readers.excel import workbook_lines
 
-        lines = iter(workbook_lines(stream))
+        lines = iter(workbook_lines(stream, sheet, is_known))
     else:
+        require_native(stream.peek(1024)[:1024])
         lines = _whole_records(numbered_lines(stream))
     return (line for line in lines if _CONTENT.search(line[1]))
 
 
-def open_table(stream: Stream, heading: str = "") -> Delimited:
-    return open_lines(table_lines(stream), heading)
+def open_table(stream: Stream, title: str = "") -> Delimited:
+    return open_lines(table_lines(stream), title)
 
 
-def open_lines(lines: Iterator[Line], heading: str = "") -> Delimited:
-    """Skip titles and comments. A known `heading` marks the header's line."""
+def open_lines(lines: Iterator[Line], title: str = "") -> Delimited:
+    """Skip titles and comments. A known `title`, in lower case, marks the header's line."""
     preview: list[Line] = []
     uncommented = long = 0
     for line in islice(lines, MAX_PREAMBLE):
@@ -137,10 +152,10 @@ def open_lines(lines: Iterator[Line], heading: str = "") -> Delimited:
     table = [cells[margin:] for cells in table]
     width -= margin
 
-    named = (
-        at for at, cells in enumerate(table) if heading and heading in map(str.casefold, cells)
-    )
-    top = next(named, None)
+    named = [at for at, cells in enumerate(table) if title and title in map(str.casefold, cells)]
+    # cBioPortal describes its columns in comments, with the same words.
+    commented = [at for at, cells in enumerate(table) if cells[0].startswith("#")]
+    top = min(named, key=lambda at: at in commented and at + 1 in commented, default=None)
     if top is None:
         top = _header_row(table, width, filled[-1] - margin)
     header = split(preview[top][1], separator)[margin:]
@@ -188,8 +203,10 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     """The first separator that cuts nearly all later lines alike, and the width that it gives."""
     later = lines[len(lines) // 2 :]
     widths = {mark: Counter(len(split(line, mark)) for line in later) for mark in SEPARATORS}
+    headed = sorted(widths, key=lambda mark: _is_inside_cells(mark, lines))
     for share in (0.9, 0.0):
-        for separator, counts in widths.items():
+        for separator in headed:
+            counts = widths[separator]
             if 2 * counts[1] < len(later):
                 width = max(counts.keys() - {1}, key=lambda width: (counts[width], width))
                 # Tabs are seldom part of a cell, so uneven rows do not count against them.
@@ -198,6 +215,12 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     raise InputError(
         "no_data", "no columns were found; separate IDs and values by tabs, commas or semicolons"
     )
+
+
+def _is_inside_cells(mark: str, lines: list[str]) -> bool:
+    """Whether the first line lacks it, and is a header for the last by its commas."""
+    commas = len(split(lines[0], ","))
+    return mark == ";" and mark not in lines[0] and 2 < commas == len(split(lines[-1], ","))
 
 
 def _header_row(table: list[list[str]], width: int, last: int) -> int:
@@ -214,4 +237,4 @@ def _header_row(table: list[list[str]], width: int, last: int) -> int:
 
 
 def is_data(cells: list[str]) -> bool:
-    return not _ID_HEADINGS.fullmatch(cells[0]) and any(map(is_value, cells[1:]))
+    return bool(cells[0]) and not is_id_heading(cells[0]) and any(map(is_value, cells[1:]))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from scorer.core.scales import COUNTS, LINEAR, Scale
+from scorer.readers.tables.headings import heading
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,17 @@ class Dialect:
     values: Mapping[str, tuple[str, Scale | None]] = field(default_factory=dict)
     scale: Scale | None = None
     samples: str = ""  # in long form: the heading of the sample IDs
-    summed: bool = False  # in long form: whether a feature's rows add up, or repeat one value
+    # In long form, if a feature's rows add up: the headings that tell its parts from repeats.
+    summed: str | None = None
     skip: Mapping[str, str] = field(default_factory=dict)  # by heading, the cells that void a row
     zero_is_missing: bool = False
-    ragged: bool = False  # whether empty cells at the end of a row may be left out
+    ragged: bool = False  # whether a row may end early, though never before a listed value
+    housekeeping: str = ""  # the heading of the column that marks those genes
+    lacking: str = "export it"  # what to do if there is no column of samples
 
 
 _NOT_RNA = "(?!endogenous|housekeeping).*"
+_FLAGS = "reverse decoy contaminant potentialcontaminant onlyidentifiedbysite"
 _PLUS = r"\+"
 
 DIALECTS = (
@@ -33,6 +38,19 @@ DIALECTS = (
         "starid unstranded forward reverse",
         "starid",
         {strand: (strand, COUNTS) for strand in ("unstranded", "forward", "reverse")},
+    ),
+    Dialect(
+        "GDC",
+        "geneid unstranded strandedfirst strandedsecond",
+        "geneid",
+        {
+            "unstranded": ("unstranded", COUNTS),
+            "forward": ("strandedfirst", COUNTS),
+            "reverse": ("strandedsecond", COUNTS),
+            **{one: (f"{heading(one)}unstranded", LINEAR) for one in ("tpm", "fpkm", "fpkm_uq")},
+        },
+        skip={"geneid": "N_.*"},
+        ragged=True,
     ),
     Dialect(
         "RSEM",
@@ -57,8 +75,16 @@ DIALECTS = (
         {"counts": ("estcounts", COUNTS), "tpm": ("tpm", LINEAR)},
     ),
     # nSolver writes raw, normalised and logged counts alike, so these imply no scale.
-    Dialect("nSolver", "codeclass name", "name", skip={"codeclass": _NOT_RNA}),
-    Dialect("nSolver", "probename classname", "probename", skip={"classname": _NOT_RNA}),
+    Dialect(
+        "nSolver", "codeclass name", "name", skip={"codeclass": _NOT_RNA}, housekeeping="codeclass"
+    ),
+    Dialect(
+        "nSolver",
+        "probename classname",
+        "probename",
+        skip={"classname": _NOT_RNA},
+        housekeeping="classname",
+    ),
     Dialect(
         "MaxQuant",
         "proteinids majorityproteinids",
@@ -67,9 +93,13 @@ DIALECTS = (
             "lfq": ("lfqintensity*", LINEAR),
             "intensity": ("intensity*", LINEAR),
             "ibaq": ("ibaq*", LINEAR),
+            "reporter": ("reporterintensitycorrected*", LINEAR),
+            "uncorrected": ("reporterintensity*", LINEAR),
         },
-        skip={"reverse": _PLUS, "potentialcontaminant": _PLUS, "onlyidentifiedbysite": _PLUS},
+        skip=dict.fromkeys(_FLAGS.split(), _PLUS)
+        | {"proteinids": "(REV|CON)__[^;]*(;(REV|CON)__[^;]*)*"},
         zero_is_missing=True,
+        ragged=True,
     ),
     Dialect(
         "DIA-NN report",
@@ -77,6 +107,7 @@ DIALECTS = (
         "proteingroup",
         {name: (f"pg{name}", LINEAR) for name in ("maxlfq", "normalised", "quantity")},
         samples="run filename",
+        lacking="it is the matrix of precursors, so give that of proteins, pg_matrix.tsv",
         zero_is_missing=True,
     ),
     Dialect(
@@ -90,34 +121,23 @@ DIALECTS = (
     *(
         Dialect(
             "Skyline",
-            f"proteinname {area}",
-            "proteinname",
+            f"{protein} {area}",
+            protein,
             {"area": (area, LINEAR)},
             samples="replicatename replicate filename",
-            summed=True,
-            skip={"isotopelabeltype": "(?!light$).+"},
+            # A total belongs to a precursor, and is repeated on each of its transitions' rows.
+            summed="peptide|precursor|modifiedsequence" if area == "totalarea" else "",
+            skip={"isotopelabeltype": "(?!light$).+", "isdecoy": "true"},
             zero_is_missing=True,
         )
         for area in ("area", "totalarea")
+        for protein in ("proteinname", "protein")
     ),
-    *(
-        Dialect(
-            "long-form",
-            f"{sample} {feature} value",
-            feature,
-            {"value": ("value", None)},
-            samples=sample,
-        )
-        for sample in ("sample", "sampleid")
-        for feature in ("feature", "gene", "protein")
+    Dialect(
+        "MetaPhlAn",
+        "cladename relativeabundance",
+        "cladename",
+        {"abundance": ("relativeabundance", LINEAR)},
+        ragged=True,
     ),
-)
-
-# Columns beside the samples. Text columns are passed over whatever they are called.
-ANNOTATIONS = frozenset(
-    """accession analytetype annotation avgcount chr chromosome classname codeclass description
-    effectivelength end entrez entrezid firstproteindescription geneid genelength genename genes
-    genesymbol length maxcount mincount nproteotypicsequences nsequences nsprobeid positiveflag
-    proteinids proteinnames samplesabovethreshold start stddevofcounts strand symbol
-    targetsequence cvofcounts speciesname""".split()  # noqa: SIM905
 )

@@ -1,14 +1,15 @@
 """Turns cells into numbers, with either decimal mark, and refuses to guess between the two."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from operator import itemgetter
 
 import numpy as np
 
 from scorer.core.arrays import Floats
-from scorer.core.errors import InputError
+from scorer.core.errors import InputError, Message, UsageError
 from scorer.core.identifiers import as_number
 
 # "None" is absent on purpose: it is a real class label.
@@ -19,11 +20,13 @@ EVIDENCE_ROWS = 1000
 _LAST_DIGITS = np.array([0x0F0F0F0F0F0F0F0F >> 8 * (8 - n) << 8 * (8 - n) for n in range(9)], "u8")
 _GAP = re.compile(r"(?<![^\t])(?:NA)?(?![^\t])")
 _HUNDREDS = re.compile(r"(?<![^\t]) *[-+]?[1-9]\d\d? *(?![^\t])")
+_THOUSANDS = re.compile(r"(?<![^\t]) *[-+]?[1-9]\d{4,} *(?![^\t])")
 # A mark that cannot be grouping thousands: not before three digits, or after a 0 or four digits.
 _DECIMAL = {
     mark: re.compile(rf"\{mark}(?:(?!\d{{3}}(?![\deE]))|(?<=(?<!\d)0.)|(?<=\d{{4}}.))\d")
     for mark in ".,"
 }
+_BY_OPTION = Message("say whether its decimal mark is a point or a comma with {decimal}")
 
 
 def is_missing(cell: str) -> bool:
@@ -61,9 +64,9 @@ def picked(cells: list[str], columns: list[int]) -> str:
 class NumberReader:
     """Reads the numbers of one file, in any number of blocks. `finish` has the last word."""
 
-    def __init__(self, separator: str, *, may_group: bool = False, small: bool = False) -> None:
-        """`small` numbers, such as Ct values, have no thousands."""
-        self.separator, self.small = separator, small
+    def __init__(self, separator: str, *, may_group: bool = False, ungrouped: bool = False) -> None:
+        """Logarithms are `ungrouped`, since they have no thousands, and so are a workbook's."""
+        self.separator, self.ungrouped = separator, ungrouped
         self.examples: dict[str, str] = {}  # by mark, where it was first seen
         self.decimal: set[str] = set()  # the marks that were shown to be decimal
         self.hundreds = may_group  # as where whole numbers below a thousand occur
@@ -82,6 +85,9 @@ class NumberReader:
                         self.decimal.add(mark)
         if not self.hundreds and not self.decimal and self.observed < EVIDENCE_ROWS:
             self.hundreds = _HUNDREDS.search(row) is not None
+        # Had the file grouped its thousands, it would have grouped those of this number.
+        if not self.decimal and self.observed < EVIDENCE_ROWS:
+            self.ungrouped |= _THOUSANDS.search(row) is not None
         self.observed += 1
 
     def read(
@@ -118,21 +124,31 @@ class NumberReader:
                 parsed.append(np.array([list(map(to_number, cells))]))
         return np.vstack(parsed), strays
 
-    def finish(self) -> None:
+    def finish(self, remedy: str | Message = _BY_OPTION) -> None:
         """Refuse a file in which 1,234 or 1.234 could be about one or about a thousand."""
         # Semicolons are chosen where the comma is the decimal mark.
         doubtful = {",": self.separator != ";", ".": self.hundreds}
         unproven = [mark for mark in self.examples.keys() - self.decimal if doubtful[mark]]
         if len(self.examples) == 2:
             cause = f"both {self.examples['.']} and {self.examples[',']} occur"
-        elif unproven and not self.small:
+        elif unproven and not self.ungrouped:
             cause = f"{self.examples[unproven[0]]} could have decimals or thousands"
         else:
             return
         raise InputError(
-            "ambiguous_number",
-            f"{cause}; save the file with decimal points and no thousands separators",
+            "ambiguous_number", Message("{cause}; {remedy}", cause=cause, remedy=remedy)
         )
+
+
+def without_thousands(separator: str, decimal: str) -> Callable[[str], str]:
+    """What takes the other mark out of the numbers in a row."""
+    if decimal not in ("point", "comma"):
+        raise UsageError("bad_decimal", Message("{decimal} is point or comma"))
+    own, other = ".," if decimal == "point" else ",."
+    quote, mark = '"' if separator == other else '"?', re.escape(separator)
+    number = rf"[-+]?\d{{1,3}}(?:[{other}]\d{{3}})+(?:[{own}]\d+)?"
+    grouped = rf"(?<={mark}) *{quote}{number}{quote} *(?={mark}|$)"
+    return partial(re.compile(grouped).sub, lambda found: found[0].replace(other, ""))
 
 
 def _whole_numbers(rows: list[str]) -> Floats | None:

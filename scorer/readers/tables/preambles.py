@@ -8,11 +8,9 @@ from scorer.core.errors import InputError
 from scorer.readers.binary import damaged
 from scorer.readers.names import sample_name
 from scorer.readers.tables.delimited import Line, split
+from scorer.readers.tables.headings import heading
 
-
-def heading(cell: str) -> str:
-    """A heading as dialects spell it. R turns the spaces and signs in one into dots."""
-    return re.sub(r"[\W_]+", "", cell).casefold()
+MAX_HTSEQ_ROWS = 10**6
 
 
 def unwrapped(lines: Iterator[Line]) -> tuple[Iterator[Line], list[list[str]]]:
@@ -39,7 +37,7 @@ def unwrapped(lines: Iterator[Line]) -> tuple[Iterator[Line], list[list[str]]]:
     ]:
         return _collector(lines, separator)
     if start and all(text.count(separator) == 1 for _, text in start):
-        return _perhaps_htseq(list(lines), separator), []
+        return chain(_perhaps_htseq(list(islice(lines, MAX_HTSEQ_ROWS)), separator), lines), []
     return lines, []
 
 

@@ -8,66 +8,70 @@ from itertools import chain, islice
 
 import numpy as np
 
-from scorer.core.errors import ERROR, InputError, Reason
-from scorer.core.identifiers import SPREADSHEET_DATE, explain_mismatch, loose, stems
+from scorer.core.errors import ERROR, InputError, Message, Reason
+from scorer.core.identifiers import SPREADSHEET_DATE, explain_mismatch, loose
 from scorer.core.samples import Samples
-from scorer.core.scales import COUNTS
+from scorer.core.scales import COUNTS, CT
+from scorer.readers.lookup import KnownIds
 from scorer.readers.request import Request
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
+from scorer.readers.tables.columns import sample_columns, without_annotations
 from scorer.readers.tables.delimited import (
+    OPENING_ROWS,
     Delimited,
     Line,
     is_data,
-    is_id_heading,
+    is_workbook,
     split,
     table_lines,
 )
-from scorer.readers.tables.dialects import Dialect
-from scorer.readers.tables.numbers import NumberReader, is_value, picked
+from scorer.readers.tables.headings import FEATURE, heading, is_id_heading
+from scorer.readers.tables.numbers import NumberReader, is_value, picked, to_number
 from scorer.readers.tables.preambles import unwrapped
-from scorer.readers.tables.reshaping import shaped, without_annotations
+from scorer.readers.tables.reshaping import Shaped, shaped
 
 log = logging.getLogger(__name__)
 
 BLOCK_CHARACTERS = 2**17
-LOOK_AHEAD_CHARACTERS = 2**25
-# Rows that are looked at even if unwanted, for the header's sake and the decimal mark's.
-OPENING_ROWS = 20
+MAX_ROWS = 3 * 10**6  # of features or samples; a methylation array has a million
 SETTINGS_LINES, SHORT_LINE = 100, 2000
 # What a table of wells has somewhere, and few other tables do.
-_QPCR = re.compile(r"\b(?:c[tqp\N{CYRILLIC SMALL LETTER TE}(]|crt|mean_?c|well|value)", re.I)
+_QPCR = re.compile(r"\b(?:c[tqp\N{CYRILLIC SMALL LETTER TE}(]|crt|mean_?c|well)", re.I)
 SUMMARIES = {"total", "sum", "mean", "average"}
 # The reads that HTSeq, STAR and taxonomic profilers could not assign.
 _UNASSIGNED = re.compile(r"__[a-z_A-Z]+$|N_(unmapped|multimapping|noFeature|ambiguous)$|UNMAPPED$")
-_is_plain = re.compile(r"\w+", re.A).fullmatch
 _SAMPLES = re.compile("sample|patient", re.I)
 
 
 def read_table(stream: Stream, name: str, request: Request) -> Samples:
     """A lone sample that has no name gets `name`."""
-    lines = table_lines(stream)
+    known = KnownIds(request.features or request.samples)
+    # Logarithms have no thousands, and a workbook's numbers are no text.
+    ungrouped = is_workbook(stream) or bool(
+        request.decimal or (request.scale and request.scale.logged)
+    )
+    lines, cycles = table_lines(stream, request.sheet, known.__contains__), request.scale == CT
     start = _short_lines(lines)
-    if _QPCR.search("\n".join(text[:SHORT_LINE] for _, text in start)):
+    if cycles or _QPCR.search("\n".join(text[:SHORT_LINE] for _, text in start)):
         from scorer.readers.qpcr.exports import read_export
 
         if wells := read_export(start, lines, request):
             return wells
     lines, collected = unwrapped(chain(start, lines))
-    shape = shaped(lines, name, request)
-    if request.scale and request.scale.cycles and not shape.scale:
+    shape = shaped(lines, name, request, known)
+    numbers = NumberReader(shape.table.saved_with, ungrouped=ungrouped)
+    if cycles and not shape.scale:
         from scorer.readers.qpcr.wide import namesakes_as_replicates, with_infinities
 
-        table = with_infinities(shape.table)
-        return namesakes_as_replicates(_read_values(table, request, shape.dialect))
-    samples = _read_values(shape.table, request, shape.dialect)
-    lanes = []
-    if collected:
-        from scorer.readers.rcc import collected_lanes
+        shape = replace(shape, table=with_infinities(shape.table))
+        return namesakes_as_replicates(_read_values(shape, name, request, known, numbers))
+    samples = _read_values(shape, name, request, known, numbers)
+    if not collected:
+        return samples
+    from scorer.readers.rcc import collected_lanes
 
-        lanes = collected_lanes(collected, len(samples.names))
-    scale = shape.scale or (COUNTS if lanes else None)
-    return replace(samples, scale=scale, column=shape.column, lanes=lanes)
+    return replace(samples, scale=COUNTS, lanes=collected_lanes(collected, len(samples.names)))
 
 
 def _short_lines(lines: Iterator[Line]) -> list[Line]:
@@ -80,27 +84,30 @@ def _short_lines(lines: Iterator[Line]) -> list[Line]:
     return start
 
 
-def _read_values(table: Delimited, request: Request, dialect: Dialect | None) -> Samples:
-    features = () if request.whole else request.features
-    known = {stem for name in request.features or request.samples for stem in stems(name)}
-    features_in_rows = True
-    if dialect is None:
-        table, features_in_rows = _oriented(table, known, of_features=bool(request.features))
-        _check_header(table.header, known)
-        table, numbered = _with_ids(table, known)
-        features_in_rows &= not numbered
+def _read_values(
+    shape: Shaped, lone: str, request: Request, known: KnownIds, numbers: NumberReader
+) -> Samples:
+    table, features = shape.table, () if request.whole else request.features
+    features_in_rows, chosen, scale = True, shape.column, shape.scale
+    if not shape.settled:
+        table, features_in_rows = _oriented(table, request, known)
     named = [at for at, name in enumerate(table.header) if at and name.strip()]
     columns = [at for at in named if not _is_summary(table.header[at])]
-    if features and not features_in_rows:
+    titles = dict(enumerate(table.header))
+    if features_in_rows and not shape.settled:
+        titles, chosen, scale = sample_columns(table, columns, lone, request)
+        columns = list(titles)
+    elif features and not features_in_rows:
         columns = [at for at in columns if _is_wanted(table.header[at], known)] or columns[:20]
-    else:
-        table, columns = without_annotations(table, columns, samples=features_in_rows)
+    elif not shape.measured:
+        columns = without_annotations(table, columns, samples=features_in_rows)
     if not columns:
         raise InputError("no_data", "there is no named column beside the IDs; check the export")
+    if not (shape.settled or request.feature_column or request.sample_column):
+        _check_header(table, columns, known)
     wanted_rows = known if features and features_in_rows else None
 
-    numbers = NumberReader(table.saved_with, small=bool(request.scale and request.scale.cycles))
-    table, opening_ids = _opened(table, columns, wanted_rows, numbers)
+    opening_ids = _opened(table, columns, wanted_rows, numbers)
     ids: list[str] = []
     spool = Spool(features_in_rows=features_in_rows, in_memory=request.whole)
     faults: dict[int, Reason] = {}
@@ -119,7 +126,7 @@ def _read_values(table: Delimited, request: Request, dialect: Dialect | None) ->
             where = f"line {number} ({name:.40}), column {table.header[columns[column]]:.40}"
             detail = f"{where}: {cell!r:.40} is not a number; correct it, or write NA if missing"
             faults.setdefault(sample, Reason("not_a_number", detail, ERROR))
-        if dialect and dialect.zero_is_missing:
+        if shape.zero_is_missing:
             values[values == 0] = np.nan
         spool.add(values)
     numbers.finish()
@@ -128,37 +135,20 @@ def _read_values(table: Delimited, request: Request, dialect: Dialect | None) ->
         found = [*opening_ids[:2], *table.header[1:2], *opening_ids[2:], *table.header[2:20]]
         mismatch = explain_mismatch(list(features), found)
         raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
-    headings = [table.header[at] for at in columns]
+    headings = [titles[at] for at in columns]
     if features_in_rows:
-        return Samples(headings, [name.strip() for name in ids], spool, faults=faults)
+        samples = Samples(headings, [name.strip() for name in ids], spool, faults=faults)
+        return replace(samples, scale=scale, column=chosen, housekeeping=shape.housekeeping)
     if not all(map(str.strip, ids)):
         raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
     return Samples(ids, [name.strip() for name in headings], spool, faults=faults)
 
 
-def _is_wanted(name: str, known: set[str]) -> bool:
+def _is_wanted(name: str, known: KnownIds) -> bool:
     """A date is read too, so that its damage can be named."""
-    if _is_plain(name):  # as most are: its own stem, and no date
-        return name.lower() in known
-    return (
-        name in known
-        or not known.isdisjoint(stems(name))
-        or SPREADSHEET_DATE.fullmatch(name) is not None
+    return name in known or (
+        not name.isidentifier() and SPREADSHEET_DATE.fullmatch(name) is not None
     )
-
-
-def _with_ids(table: Delimited, known: set[str]) -> tuple[Delimited, bool]:
-    """Number the rows if the first column holds measurements. They can then only be samples."""
-    opening = list(islice(table.rows, OPENING_ROWS))
-    rows, ids = chain(opening, table.rows), [_cut(text, table.separator)[0] for _, text in opening]
-    # An ID such as 24.1 has few decimals, and no feature's name above it.
-    precise = any(re.search(r"[.,]\d{3,}[1-9]", name) for name in ids)
-    measured = all(map(is_value, ids)) and (precise or _hits(table.header[:1], known) > 0)
-    if not measured or is_id_heading(table.header[0]) or not table.header[0] or known & set(ids):
-        return replace(table, rows=rows), False
-    log.info("The first column holds measurements, so the samples are numbered.")
-    numbered = ((line, f"{at}{table.separator}{text}") for at, (line, text) in enumerate(rows, 1))
-    return replace(table, header=["sample", *table.header], rows=numbered), True
 
 
 def _is_summary(name: str) -> bool:
@@ -169,40 +159,70 @@ def _is_summary(name: str) -> bool:
     return summary
 
 
-def _oriented(table: Delimited, known: set[str], *, of_features: bool) -> tuple[Delimited, bool]:
-    """Whether the features are in rows: by where the known IDs stand, or else by the corner."""
-    in_header, by_corner = _hits(table.header[1:], known), not _SAMPLES.match(table.header[0])
-    if not known or not (in_header or (of_features and not by_corner)):
-        return table, of_features if known else by_corner
-    # Numbered samples can look like Entrez IDs, so the first column gets its say.
-    ahead, size = [], 0
-    for line in table.rows:
-        ahead.append(line)
-        if (size := size + len(line[1])) > LOOK_AHEAD_CHARACTERS:
-            break
-    in_column = _hits((_cut(text, table.separator)[0] for _, text in ahead), known)
-    if in_header and max(in_header, in_column) <= 2 * min(in_header, in_column):
-        raise InputError(
-            "ambiguous_orientation",
-            f"{in_header} known IDs are in the header and {in_column} in the first column, so "
-            "samples cannot be told from features; give the samples IDs of their own",
+def _oriented(table: Delimited, request: Request, known: KnownIds) -> tuple[Delimited, bool]:
+    """The table with a column of IDs, and whether those are the features'."""
+    if request.feature_column or request.sample_column:
+        return table, request.feature_column is not None
+    ids = [_cut(text, table.separator)[0] for _, text in table.ahead(OPENING_ROWS)]
+    # An ID such as 24.1 has few decimals, and no feature's name above it.
+    corner, precise = table.header[0], any(re.search(r"[.,]\d{3,}[1-9]", name) for name in ids)
+    measured = (
+        all(map(is_value, ids)) and (precise or corner in known) and not is_data(table.header)
+    )
+    if measured and corner and not is_id_heading(corner) and not known.count(ids):
+        log.info("The first column holds measurements, so the samples are numbered.")
+        rows = (
+            (line, f"{at}{table.separator}{text}") for at, (line, text) in enumerate(table.rows, 1)
         )
-    table = replace(table, rows=chain(ahead, table.rows))
+        return replace(table, header=["sample", *table.header], rows=rows), False
+    in_header, of_features = known.count(table.header[1:]), bool(request.features)
+    if not known:
+        return table, not _SAMPLES.match(corner) or _rows_differ_in_level(table)
+    if not (in_header or (of_features and _SAMPLES.match(corner))):
+        return table, of_features
+    # Numbered samples can look like Entrez IDs, so the first column gets its say.
+    in_column = known.count(_cut(text, table.separator)[0] for _, text in table.ahead(MAX_ROWS))
+    if in_header and max(in_header, in_column) <= 2 * min(in_header, in_column):
+        detail = Message(
+            "{across} known IDs are in the header and {down} in the first column, so samples "
+            "cannot be told from features; give {feature_column} 1 or {sample_column} 1",
+            across=in_header,
+            down=in_column,
+        )
+        raise InputError("ambiguous_orientation", detail)
     return table, (in_column > in_header) == of_features
 
 
-def _hits(names: Iterable[str], known: set[str]) -> int:
-    return sum(not known.isdisjoint(stems(name)) for name in set(names))
+def _rows_differ_in_level(table: Delimited) -> bool:
+    """As features do far more than samples. Xena writes "sample" above its genes."""
+    cells = [list(map(to_number, own)) for own in table.columns_ahead(OPENING_ROWS)[1:200]]
+    ranks = np.nan_to_num(np.array(cells)).ravel().argsort().argsort().reshape(len(cells), -1)
+    in_rows = bool(ranks.size and ranks.mean(axis=0).std() > 2 * ranks.mean(axis=1).std())
+    log.info("Taking each %s as a sample.", "column" if in_rows else "row")
+    return in_rows
 
 
-def _check_header(header: list[str], known: set[str]) -> None:
-    # Whole numbers are common as IDs, so they pass for a header unless a known ID leads them.
-    names = "".join(header[1:])
-    measured = _hits(header[:1], known) or "." in names or "," in names
-    if measured and is_data(header) and all(map(is_value, header[1:])):
-        raise InputError(
-            "no_header", "the first row holds values; add a header that names each column"
+def _check_header(table: Delimited, columns: list[int], known: KnownIds) -> None:
+    """Whole numbers are common as IDs, so they pass for a header unless an ID leads them."""
+    corner, titles = table.header[0].strip(), [table.header[at] for at in columns]
+    if (
+        not corner
+        or is_id_heading(corner)
+        or FEATURE.fullmatch(heading(corner))
+        or not all(map(is_value, titles))
+    ):
+        return
+    below = {_shape(_cut(text, table.separator)[0]) for _, text in table.ahead(OPENING_ROWS)}
+    if corner in known or _shape(corner) in below or re.search("[.,]", "".join(titles)):
+        detail = (
+            "the first row holds values; add a header that names each column, or if it is one, "
+            "name its first with {feature_column} or {sample_column}"
         )
+        raise InputError("no_header", Message(detail))
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "9", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", name.strip())))
 
 
 def _cut(line: str, separator: str) -> tuple[str, str]:
@@ -216,10 +236,10 @@ def _cut(line: str, separator: str) -> tuple[str, str]:
 
 
 def _opened(
-    table: Delimited, columns: list[int], wanted: set[str] | None, numbers: NumberReader
-) -> tuple[Delimited, list[str]]:
+    table: Delimited, columns: list[int], wanted: KnownIds | None, numbers: NumberReader
+) -> list[str]:
     """Check the first rows, wanted or not, and give their IDs."""
-    opening, ids = list(islice(table.rows, OPENING_ROWS)), list[str]()
+    opening, ids = table.ahead(OPENING_ROWS), list[str]()
     if not opening:
         raise InputError("no_data", "there is a header but no data; check the export")
     for number, line in opening:
@@ -232,15 +252,17 @@ def _opened(
             )
         ids.append(cells[0])
         numbers.observe(number, picked(cells, columns))
-    return replace(table, rows=chain(opening, table.rows)), ids
+    return ids
 
 
 def _rows(
-    table: Delimited, columns: list[int], wanted: set[str] | None
+    table: Delimited, columns: list[int], wanted: KnownIds | None
 ) -> Iterator[tuple[int, str, str]]:
     """The line number, ID and tab-separated cells of each wanted row. All rows must be whole."""
     separator, width = table.separator, len(table.header)
-    for number, line in table.rows:
+    for count, (number, line) in enumerate(table.rows):
+        if count == MAX_ROWS:
+            raise InputError("too_large", f"there are over {MAX_ROWS} rows; split the table")
         name, rest = _cut(line, separator)
         keep = wanted is None or _is_wanted(name, wanted)
         # Most rows are unwanted or wanted whole, and need not be split into cells.

@@ -1,9 +1,11 @@
 """Reads chip layouts, telling their format by content. Only training needs one."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from scorer.core import InputError, Message, UsageError
+from scorer.core import Chip, InputError, Message, UsageError
 from scorer.readers import blame, open_bytes
 from sigfmt.data.layouts.cdf import read_binary_cdf, read_text_cdf
 from sigfmt.data.layouts.layout import Layout
@@ -13,7 +15,7 @@ from sigfmt.data.layouts.table import read_layout_table
 MAX_BYTES = 2**31
 
 
-def read_layout(paths: Sequence[Path]) -> Layout:
+def read_layout(paths: Sequence[Path], chip: Chip) -> Layout:
     """One file, or a PGF and its CLF in either order. A lone PGF finds the CLF of its name."""
     kinds = {_kind(path): path for path in paths}
     if kinds.keys() == {"pgf"}:
@@ -35,7 +37,12 @@ def read_layout(paths: Sequence[Path]) -> Layout:
         if kind == "table":
             with open_bytes(path) as stream:
                 return read_layout_table(stream)
-        return (read_text_cdf if kind == "text" else read_binary_cdf)(_content(path))
+        layout = (read_text_cdf if kind == "text" else read_binary_cdf)(content := _content(path))
+        if title := kind == "text" and re.search(rb"\[Chip\]\s+Name=([^\r\n]+)", content[: 2**12]):
+            layout = replace(layout, title=title[1].decode("latin-1").strip())
+        if layout.size == (chip.columns, chip.rows):
+            layout.require_named_for(chip, path.name)
+        return layout
 
 
 def _kind(path: Path) -> str:

@@ -1,11 +1,15 @@
 """Which cells of a chip make up each probe set."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import logging
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Chip, Indices, InputError, some
+from scorer.core import Chip, Indices, InputError, loose, some
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,37 @@ class Layout:
     mismatches: Indices | None = None  # x above y, if every probe has a partner
     size: tuple[int, int] | None = None  # columns and rows, where the file states them
     chip_types: Sequence[str] = ()
+    other_names: Sequence[str] = ()  # of the probe sets, where a PGF has both IDs and names
+    title: str | None = None  # what a CDF calls its chip
+
+    def named_like(self, known: Collection[str]) -> "Layout":
+        """By the kind of name that more of the `known` IDs are."""
+        keys = set(map(loose, known))
+        own, other = (
+            len(keys.intersection(map(loose, one))) for one in (self.names, self.other_names)
+        )
+        return replace(self, names=self.other_names) if other > own else self
+
+    def require_named_for(self, chip: Chip, file: str) -> None:
+        """Chips of one family share their size, so only a CDF's names tell them apart.
+
+        Affymetrix finds a CDF by its file's name. A custom one adds to the chip's name.
+        """
+        stem = re.sub(r"(\.cdf)?(\.gz)?$", "", file, flags=re.I)
+        if not chip.type or any(_is_name_of(chip.type, one) for one in (self.title or "", stem)):
+            if self.title and not _is_name_of(chip.type, self.title) and chip.type:
+                log.warning(
+                    "The CDF calls its chip %s, and the arrays are %s.", self.title, chip.type
+                )
+            return
+        # A binary CDF has no name but its file's, which may be any.
+        if self.title or _letters(stem)[:4] == _letters(chip.type)[:4]:
+            raise InputError(
+                "wrong_layout",
+                f"the CDF is for {self.title or stem}, but the arrays are {chip.type}; give that "
+                f"chip's, or if this is a custom one for it, name its file {chip.type}_custom.cdf",
+            )
+        log.warning("Nothing but its size shows that %s is the layout of %s.", file, chip.type)
 
     def on(self, chip: Chip) -> "ProbeSets":
         """Place the probes on a chip, in an order that does not depend on the file's."""
@@ -45,6 +80,18 @@ class Layout:
         cells = cells[:, np.argsort(rank[self.sets] * chip.cells + cells[0])]
         partners = cells[1] if len(cells) > 1 else None
         return ProbeSets(names, np.bincount(rank[self.sets]), cells[0], partners)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _is_name_of(chip: str, name: str) -> bool:
+    """As HG-U133A is of HGU133A_Hs_ENTREZG, but not of HG-U133A_2 or HG-U133AAofAv2."""
+    starts = {
+        _letters(name[: end.start()]) for end in re.finditer(r"[_,. -](?=[a-zA-Z]{2})|,|$", name)
+    }
+    return not starts.isdisjoint([_letters(chip), _letters(chip).removesuffix("v1")])
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,26 @@ def read_pgf(pgf: bytes, clf: bytes) -> Layout:
         raise InputError("wrong_layout", "the PGF and the CLF are for different chips; give a pair")
     try:
         names, sets, matches, mismatches = _probes(groups, rows)
+        titles = groups["header0"][0].split("\t")
+        at = titles.index("probeset_name") if "probeset_name" in titles else 0
+        others = [[*row.split("\t"), *[""] * at][at] for row in rows if row[0] != "\t"]
         size = int(chip["cols"][0]), int(chip["rows"][0])
         placed = _place(
             np.array([matches, mismatches] if mismatches else [matches]), chip, size, places
         )
     except (KeyError, IndexError, ValueError, OverflowError) as error:
         raise damaged(f"the PGF or the CLF lacks a part ({error!s:.60})") from None
+    types = [one for one in groups["chip_type"] if one in chip["chip_type"]]
     partners = placed[:, 1] if mismatches else None
-    return Layout(names, np.array(sets), placed[:, 0], partners, size, groups["chip_type"])
+    return Layout(
+        names,
+        np.array(sets),
+        placed[:, 0],
+        partners,
+        size,
+        types,
+        [one or name for one, name in zip(others, names, strict=True)],
+    )
 
 
 def _parts(content: bytes) -> tuple[dict[str, list[str]], list[str]]:
@@ -66,8 +78,8 @@ def _place(
     """The x and y of probe IDs, stacked on a new first axis."""
     if "sequential" in header and "order" in header:
         index = probes - int(header["sequential"][0])
-        # The vendor's "col_major" means that x runs fastest.
-        if header["order"][0] == "col_major":
+        # Under both of the vendor's words, x runs fastest.
+        if header["order"][0] == "col_major" or (header["order"][0] == "row_major" and not rows):
             return np.array([index % size[0], index // size[0]])
     if not rows:
         raise ValueError("no probe is placed")

@@ -21,6 +21,7 @@ from scorer.core import (
     TableInput,
     as_linear,
 )
+from scorer.verification.sites import surprise_errors
 from sigfmt.data.quality import widest_limits
 from sigfmt.export.fingerprint import fit_fingerprint
 from tests.helpers import codes, forged, made_up, read_frame, run, save, shared, table_of, trained
@@ -111,7 +112,7 @@ def test_surprises_are_the_conditional_residuals_of_the_factor_model():
     profile = Profile(means, own, loadings, own).on(np.isfinite(sample))
     (surprises,), errors = (
         profile.figures((sample - means)[None, :8]).surprises,
-        profile.surprise_errors,
+        surprise_errors(profile),
     )
     assert surprises[:8] == pytest.approx(
         precision @ (sample - means)[:8] / precision.diagonal(), abs=1e-5

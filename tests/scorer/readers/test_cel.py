@@ -122,7 +122,7 @@ def placed(tmp_path, *contents, chip=TOY):
     paths = [tmp_path / f"toy.{ending}" for ending in ("pgf", "clf")]
     for path, content in zip(paths, contents, strict=False):
         path.write_bytes(content)
-    return read_layout(paths[:1]).on(chip)
+    return read_layout(paths[:1], chip).on(chip)
 
 
 LAYOUTS = {
@@ -157,7 +157,8 @@ def test_a_cdf_that_is_cut_short(tmp_path, write):
 def test_real_cdfs_agree_with_r(name):
     summary = pd.read_csv(shared("affymetrix/reference/cdf_summary.tsv.gz"), sep="\t", index_col=0)
     row = summary.loc[f"layouts/{name}"]
-    probes = read_layout([shared(f"affymetrix/layouts/{name}")]).on(Chip("", row.cols, row.rows))
+    chip = Chip("", row.cols, row.rows)
+    probes = read_layout([shared(f"affymetrix/layouts/{name}")], chip).on(chip)
     figures = [
         len(probes.names),
         len(probes.matches),
@@ -184,7 +185,9 @@ def test_the_real_pgf_agrees_with_the_vendor():
     table = pd.read_csv(shared("affymetrix/reference/huex_mini_probes.tsv.gz"), sep="\t")
     table = table[table["probe_type"] == "pm"]
     samples = read_samples(folder / "huex_heart.CEL")
-    probes = read_layout([folder / "HuEx-test.clf", folder / "HuEx-test.pgf"]).on(samples.chip)
+    probes = read_layout([folder / "HuEx-test.clf", folder / "HuEx-test.pgf"], samples.chip).on(
+        samples.chip
+    )
     ours = zip(
         np.repeat(probes.names, probes.sizes), samples.values[0, probes.matches], strict=True
     )

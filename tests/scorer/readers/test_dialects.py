@@ -151,8 +151,9 @@ def test_a_choice_of_column_is_never_guessed(tmp_path):
     assert "unstranded, forward, reverse" in trained("counts").score_files(star)[0].reason
     (row,) = trained("counts").score_files(star, column="reverse").records()
     assert (row["status"], row["asserted"]) == ("ok", "column=reverse")
-    with pytest.raises(scorer.UsageError, match="forward"):
-        trained("counts", column="forward").score_files(star, column="reverse")
+    # Which strand is right depends on a lab's library kit, and not on the signature.
+    (other,) = trained("counts", column="forward").score_files(star, column="reverse").records()
+    assert (other["score"], other["asserted"]) == (row["score"], "column=reverse")
 
 
 @pytest.mark.parametrize("kind", ["GCT 1.2", "GEO"])
@@ -170,7 +171,10 @@ def test_another_column_never_stands_in_for_the_stored_one(tmp_path):
 
 
 def test_thousands_are_not_summed_as_decimals(tmp_path):
-    path = written(tmp_path / "a", 'Protein Name,File Name,Area\nP,a,"12,345"\nP,a,900\n')
+    path = written(
+        tmp_path / "a",
+        'Protein Name,File Name,Area\nP,a,"12,345"\nP,a,900\n'.replace("P,", "Gene000,"),
+    )
     assert codes(trained("linear").score_files(path)) == ["ambiguous_number"]
 
 

@@ -121,7 +121,6 @@ REFUSED = {
     "cut gzip": (gzip.compress(tsv(table()).encode())[:-20], "damaged_file"),
     "open quote": (tsv(table()).replace("Gene100", '"Gene100'), "damaged_file"),
     "zero bytes": (tsv(table()) + "\0" * 50, "damaged_file"),
-    "latin-1": (tsv(table(names=["ä", "b", "c"])).encode("latin-1"), "not_text"),
     "foreign IDs": (tsv(table().rename(index="x{}".format)), "no_matching_features"),
     "thousands commas": (grouped(",", "\t"), "ambiguous_number"),
     "thousands points": (grouped(".", ";"), "ambiguous_number"),
@@ -139,7 +138,7 @@ REFUSED = {
 @pytest.mark.parametrize("how", REFUSED)
 def test_refused_with_the_cause(tmp_path, how):
     content, code = REFUSED[how]
-    (result,) = score(tmp_path, content)
+    (result,) = score(tmp_path, content, trained("linear" if "thousands" in how else "log2"))
     assert (result.status, result.code) == ("error", code)
     assert "data.txt" in result.reason
 

@@ -33,7 +33,7 @@ def matrix_of(values):
 
 def arrays(name, layout, files):
     scans = [read_samples(shared(f"affymetrix/{file}")) for file in files]
-    probes = read_layout([shared(f"affymetrix/layouts/{layout}")]).on(scans[0].chip)
+    probes = read_layout([shared(f"affymetrix/layouts/{layout}")], scans[0].chip).on(scans[0].chip)
     chip = ChipInput(*scans[0].chip, probes.cells(paired=name == "mas5"))
     raw = np.vstack([scan.values[:, chip.cells] for scan in scans])
     return Dataset(chip, matrix_of(raw), list(files), Protocol(name, probes=probes)), raw
