@@ -321,6 +321,10 @@ def model_cases():
         results,
         ids=["g2", "G1", "G0", "g0", "g2", "other"],
     )
+    tree = signature(4, "counts", [step("log", pseudocount=1)])
+    tree["input"]["features"] = tree["features"] = ["P04637", "TP63|8626", "HLA-A", "X12_at"]
+    ids = ["12_at", "HLA.A", "8626", "sp|P04637|P53_HUMAN"]
+    valid("spellings", tree, {"a": [5, 7, 20, 10]}, [row(tree, "a", [10, 20, 7, 5])], ids=ids)
 
 
 def check_cases():

@@ -15,7 +15,8 @@ FEATURE = re.compile(
 )
 # Columns of numbers beside the samples. Text columns are passed over whatever they are called.
 ANNOTATION = re.compile(
-    r"accession|reference|analytetype|annotation|avgcount|chr|chrom(osome)?(name)?|classname|codeclass|"
+    r"ids?|index|unnamed\d+|accession|reference|"
+    r"analytetype|annotation|avgcount|chr|chrom(osome)?(name)?|classname|codeclass|"
     r"description|strand|(gene|protein|transcript|effective|eff|sequence|exon|tx)?(length|width)|"
     r"(gene|transcript|tx)(start|end)\w*|(start|end)position|gc(content)?|\w*tax(onomy)?id|"
     r"firstproteindescription|(max|min)count|n(proteotypic)?sequences|nsprobeid|positiveflag|"

@@ -49,10 +49,7 @@ def long_columns(
         samples = _best(samples, hits, columns)
     features = [at for at in features if at not in samples]
     samples.sort(key=lambda at: ("sample" not in headings[at], -len(set(columns[at]))))
-    repeats = 2 * len(set(columns[samples[0]])) <= len(columns[0]) or "value" in headings
-    if not all(stated) and not (
-        repeats and any(hits[at] or len(set(columns[at])) > 1 for at in features)
-    ):
+    if not all(stated) and not any(_is_long(columns[at], columns[samples[0]]) for at in features):
         return None
     numeric = [
         at
@@ -75,6 +72,14 @@ def long_columns(
         names = (table.header[at] for at in (feature, sample, value))
         log.info("Taking the features from %r, the samples from %r and the values from %r.", *names)
     return feature, sample, value
+
+
+def _is_long(features: Sequence[str], samples: Sequence[str]) -> bool:
+    """Counts repeat as IDs do, but the features beside them do not."""
+    count, rows = len(set(samples)), len(samples)
+    if all(map(is_value, samples)):
+        return count * len(set(features)) <= 2 * rows and set(samples) != {"0"}
+    return count < rows or len(set(features)) == 1
 
 
 def _best(among: Iterable[int], hits: list[int], columns: list[tuple[str, ...]]) -> list[int]:

@@ -325,12 +325,11 @@ def pivoted(path, sep, feature, sample, value, how):
     )
 
 
-def real_maxquant(path):
-    frame = plain()(path)
-    kept = (
-        frame[["Reverse", "Potential.contaminant", "Only.identified.by.site"]].ne("+").all(axis=1)
-    )
-    return frame[kept].filter(like="LFQ").rename(columns=lambda name: name[14:]).replace(0, np.nan)
+def real_maxquant(path, prefix="LFQ.intensity.", **options):
+    frame = plain(low_memory=False, **options)(path)
+    flags = frame.filter(regex="^(Reverse|Potential.contaminant|Only.identified.by.site)$")
+    values = frame[flags.ne("+").all(axis=1)].filter(regex=f"^{prefix}")
+    return values.rename(columns=lambda name: name[len(prefix) :]).replace(0, np.nan)
 
 
 def real_collector(frame):
@@ -397,7 +396,32 @@ SPECIMENS = {
             .T
         ),
     ),
+    "rnaseq/gdc_star.tsv.gz": ("tpm", one("gdc_star", "tpm_unstranded", comment="#")),
+    "proteomics/maxquant_short_rows.txt.gz": ("lfq", real_maxquant),
+    "proteomics/maxquant_tmt.csv.gz": (
+        None,
+        lambda path: real_maxquant(
+            path, "Reporter.intensity.corrected.", sep=",", index_col="Protein.IDs"
+        ).filter(like="M"),
+    ),
+    "proteomics/spectronaut_long.csv.gz": (
+        "PG.Quantity",
+        lambda path: pivoted(path, ",", "PG.ProteinGroups", "R.FileName", "PG.Quantity", "first"),
+    ),
+    "proteomics/olink_npx_long.csv.gz": (
+        "NPX",
+        lambda path: pivoted(path, ",", "Assay", "SampleID", "NPX", "mean"),
+    ),
     "h5ad/10x_pbmc68k_reduced.h5ad": ("X", lambda path: anndata.read_h5ad(path).to_df().T),
+}
+
+
+LONG_COLUMNS = {
+    "proteomics/spectronaut_long.csv.gz": {
+        "sample_column": "R.FileName",
+        "feature_column": "PG.ProteinGroups",
+    },
+    "proteomics/olink_npx_long.csv.gz": {"feature_column": "Assay"},
 }
 
 
@@ -406,10 +430,10 @@ SPECIMENS = {
 def test_real_specimens_agree_with_pandas(name):
     column, oracle = SPECIMENS[name]
     path = shared(f"formats/{name}")
-    ours, expected = (
-        frame_of(read_samples(path, Request(column=column))),
-        oracle(path).astype(float).rename(index=str.strip),
-    )
+    named = LONG_COLUMNS.get(name, {})
+    ours = frame_of(read_samples(path, Request(column=column, **named)))
+    ours = ours.groupby(level=0).mean() if named else ours  # some assays are on two panels
+    expected = oracle(path).astype(float).rename(index=str.strip)
     ours, expected = (
         frame.dropna(how="all").sort_index(kind="stable").sort_index(axis=1)
         for frame in (ours, expected)
