@@ -19,6 +19,7 @@ SECTIONS = [
     "transfer",
     "new_sites",
     "qpcr",
+    "published",
     "verify",
     "mistakes",
     "authoring",

@@ -26,7 +26,8 @@ class Result:
     `status` is "ok", "no_call", "error" or "control". Only a result that is "ok" has a `call` and,
     by class or time, `probabilities`. Any other has a `reason`, and `scores` if there are any.
     Where the signature knows its error, each score has a 95% interval in `intervals`. `qc` has the
-    figures that were held to limits, and `controls` the results of those of its `run`.
+    figures that were held to limits, and `controls` the results of those of its `run`. Scores
+    that have cut-offs of their own give the `further_calls`.
     """
 
     sample: str
@@ -44,6 +45,7 @@ class Result:
     run: str | None = field(default=None, compare=False)
     role: str = "patient"
     controls: tuple["Result", ...] = field(default=(), compare=False, repr=False)
+    further_calls: Mapping[str, str | None] = field(default_factory=dict)  # by column
 
     @property
     def score(self) -> float | None:
@@ -81,6 +83,8 @@ class Results(Sequence[Result]):
     with_intervals: bool = False
     name: str = ""  # the signature's
     with_runs: bool = False
+    call_columns: tuple[str, ...] = ()  # of further scores that have cut-offs of their own
+    units: Mapping[str, str] = field(default_factory=dict)  # by a score's column
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -113,7 +117,7 @@ class Results(Sequence[Result]):
 
     @property
     def score(self) -> Floats:
-        """NaN where there is none. With several classes, samples x classes."""
+        """NaN where there is none. With several, samples x `score_names`."""
         none = (np.nan,) * len(self.score_names)
         scores = np.array([row.scores or none for row in self.rows]).reshape(-1, len(none))
         return scores[:, 0] if len(none) == 1 else scores
@@ -132,7 +136,7 @@ class Results(Sequence[Result]):
         figures = [*self.score_names, *self.probability_columns.values()]
         columns = ["sample", "status", "call", *figures, "reason", "signature"]
         columns += [*["asserted"] * bool(self.asserted), *self._interval_columns]
-        return columns + ["run", "role"] * self.with_runs
+        return [*columns, *["run", "role"] * self.with_runs, *self.call_columns]
 
     @property
     def _interval_columns(self) -> list[str]:
@@ -157,6 +161,7 @@ class Results(Sequence[Result]):
         for row, cells in zip(self.rows, self.cells(), strict=True):
             yield cells | {
                 **({"covariates": row.covariates} if row.covariates else {}),
+                **({"units": self.units} if self.units else {}),
                 "signature_name": self.name,
                 "qc": list(map(_figure, row.qc)),
                 "input_digest": row.input_digest,
@@ -183,6 +188,7 @@ class Results(Sequence[Result]):
                 **dict(zip_longest(ends, chain.from_iterable(row.intervals))),
                 "run": row.run,
                 "role": row.role,
+                **{column: row.further_calls.get(column) for column in self.call_columns},
             }
 
     def to_json(self) -> str:

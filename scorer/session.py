@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from scorer.analysis.invariance import is_shift_invariant
 from scorer.core.arrays import Floats
 from scorer.core.controls import BLANK
 from scorer.core.covariates import Covariate
+from scorer.core.decision import Uncertainty
 from scorer.core.errors import CONTROL, ERROR, OK, InputError, Message, Reason, UsageError, some
 from scorer.core.identifiers import loose
 from scorer.core.input_checks import ERROR_CHECKS
 from scorer.core.inputs import FeatureMatch
 from scorer.core.limits import Figure
-from scorer.core.models import as_linear
 from scorer.core.pipeline import Pipeline
 from scorer.core.samples import Samples
 from scorer.core.scales import Scale
 from scorer.core.steps import apply_steps
 from scorer.core.trace import InputTrace, Trace
-from scorer.core.uncertainty import Uncertainty
 from scorer.core.wells import Wells
 from scorer.readers.blocks import blocks_of, part_of
 from scorer.readers.files import is_pipe, read_samples
@@ -119,14 +119,18 @@ class Session:
             name,
         )
         input_, column, model = self.pipeline.input, stated.column or None, self.pipeline.model
+        self.further = {  # by column
+            model.score_names[one.scores[0]].replace("score", "call", 1): one
+            for one in self.pipeline.decision.further
+        }
         self.scale, self.covariates = scale_named(stated.scale), stated.covariates
         if self.scale:
             self.scale.require_convertible(input_.scale)
-            if self.scale.cycles != input_.scale.cycles and not as_linear(model).zero_sum:
+            if self.scale.cycles != input_.scale.cycles and not is_shift_invariant(model):
                 raise UsageError(
                     "scale_mismatch",
-                    "Ct has no fixed level on another scale, and these weights do not sum to zero; "
-                    "carry the signature there with `sigfmt calibrate`",
+                    "Ct has no fixed level on another scale, and this model is not "
+                    "shift-invariant; carry the signature there with `sigfmt calibrate`",
                 )
         self.request = Request.for_input(input_, self.scale, column, **stated.table)
         self.map = None if stated.gene_map is None else self._read_map(stated.gene_map)
@@ -169,6 +173,12 @@ class Session:
             known,
             self.name,
             bool(self.sheet),
+            tuple(self.further),
+            {
+                name: unit
+                for name, unit in zip(model.score_names, model.units, strict=False)
+                if unit
+            },
         )
 
     def score(self, samples: Samples) -> Iterator[Batch]:
@@ -333,6 +343,11 @@ class Session:
                 # What was measured of the error holds only for a sample that passed the checks.
                 _intervals(uncertainty, shown) if uncertainty and _is_sound(reason) else (),
                 qc=(*trace.figures.get(row, ()), *_well_figures(trace, row)),
+                further_calls={
+                    name: one.decide(trace.scores[row, None])[0]
+                    for name, one in self.further.items()
+                    if status == OK
+                },
             )
             yield places[row].result(result) if places else result
 

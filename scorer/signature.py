@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from scorer.analysis.summary import facts
 from scorer.container import hdf5, manifest
 from scorer.container.decoding import decode
 from scorer.core.arrays import Floats
@@ -28,7 +29,6 @@ from scorer.readers.usage import blame
 from scorer.results import Results
 from scorer.runtime.parallel import in_parallel
 from scorer.session import Batch, Matcher, Session, Stated, require_covariates, require_platform
-from scorer.summary import facts
 from scorer.verification.sites import Survey, Verification
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Carries a signature to another platform: the same weights, with a new offset and new input."""
+"""Carries a signature to another platform: the same weights or formula, with new constants."""
 
 from dataclasses import replace
 from typing import Any, Unpack
@@ -7,15 +7,17 @@ import numpy as np
 
 from scorer import Signature
 from scorer.core import (
+    Chain,
     Floats,
     Indices,
     InputError,
-    LinearModel,
     Message,
+    Model,
     Pipeline,
     UsageError,
     as_linear,
     explain_mismatch,
+    some,
 )
 from scorer.core.steps import carried
 from scorer.readers import Data, FilePath, TableOptions, first_places, refuse_unused
@@ -46,6 +48,7 @@ from sigfmt.stats.mixture import CLASS_SCORES
 from sigfmt.stats.profiles import strays
 from sigfmt.stats.target import MIN_GROUP_SIZE
 from sigfmt.transfer import cohorts, references
+from sigfmt.transfer.constants import takes_from_cohort
 
 
 class CalibrateOptions(DataOptions, PlatformOptions, ErrorOptions, total=False):
@@ -99,6 +102,13 @@ def calibrate(
         )
         raise UsageError("no_reference", detail)
     parent, given = as_signature(parent), given_data(data, options)
+    if isinstance(parent.pipeline.model, Chain) and not takes_from_cohort(parent.pipeline.model):
+        detail = Message(
+            "this formula has no offset and no cohort's constants, so there is nothing to "
+            "calibrate. Import its recipe with a reference from the new platform, and compare the "
+            "two platforms with `sigscore verify`"
+        )
+        raise UsageError("not_calibrated", detail)
     columns: LabelOptions = {"target": target, "event": event, "id_column": id_column}
     reference = _reference(
         parent, given, bridge, bridge_scale, labels, columns, unlabelled=unlabelled
@@ -112,18 +122,14 @@ def calibrate(
         dataset = load_dataset(
             given, options, reference.wanted, Purpose(parent=pipeline), pipeline.features
         )
+        if dataset.input.scale.absolute != pipeline.input.scale.absolute:
+            cause = f"{dataset.input.scale} data cannot stand in for {pipeline.input.scale} data"
+            raise UsageError("scale_mismatch", Message("{cause}; check {scale}", cause=cause))
         normalised = normalise(dataset.without(failed_assays(dataset)))
         measured = _places(pipeline, normalised)
-        normalised, places, cost = completed(pipeline, normalised, measured)
-        model = moved(as_linear(pipeline.model), places[pipeline.model.positions])
-        shared = measured[measured >= 0]
-        normalised = normalised.without(
-            _incomplete(normalised, model) | strays(normalised.values[:, shared])
-        )
-        ids, values = normalised.dataset.ids, normalised.values
-        sums = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
-        fit = reference.fit(ids, sums, (np.flatnonzero(measured >= 0), values[:, shared]))
-        model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
+        carry = _refrozen if isinstance(pipeline.model, Chain) else _with_new_offset
+        normalised, places, model, fit, cost = carry(pipeline, reference, normalised, measured)
+        ids, shared = normalised.dataset.ids, measured[measured >= 0]
         # A swapped pair does less harm to a profile than coming from too few patients does.
         profiled, paired = None, reference.outputs(ids)
         if (
@@ -147,6 +153,48 @@ def calibrate(
             profiled=profiled,
             uncertainty=error.at(confidence) if reference.measures_error else None,
         )
+
+
+Carried = tuple[Normalised, Indices, Model, references.Fit, Floats]
+
+
+def _with_new_offset(
+    parent: Pipeline, reference: references.Reference, normalised: Normalised, measured: Indices
+) -> Carried:
+    """The samples that were used, where each of the parent's outputs is, the child's model, how it
+    was fitted, and the error that predicted features add.
+    """
+    normalised, places, cost = completed(parent, normalised, measured)
+    model, shared = (
+        moved(as_linear(parent.model), places[parent.model.positions]),
+        measured[measured >= 0],
+    )
+    normalised = normalised.without(
+        _incomplete(normalised, model) | strays(normalised.values[:, shared])
+    )
+    ids, values = normalised.dataset.ids, normalised.values
+    sums = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
+    fit = reference.fit(ids, sums, (np.flatnonzero(measured >= 0), values[:, shared]))
+    model = replace(model, offsets=tuple(fit.line.offsets.tolist()), slope=fit.line.slope)
+    return normalised, places, model, fit, cost
+
+
+def _refrozen(
+    parent: Pipeline, reference: references.Reference, normalised: Normalised, measured: Indices
+) -> Carried:
+    """As `_with_new_offset`, for a chain."""
+    positions, shared = measured[parent.model.positions], measured[measured >= 0]
+    if absent := [parent.features[at] for at in parent.model.positions[positions < 0]]:
+        cause = f"the new platform lacks {some(absent)}, which a formula cannot do without"
+        raise InputError("missing_feature", f"{cause}; measure them, or check the IDs")
+    model = moved(parent.model, positions)
+    assert isinstance(model, Chain)
+    # A pair needs all its scores. A cohort's figures can do without some values.
+    incomplete = _incomplete(normalised, model) if reference.wanted else {}
+    normalised = normalised.without(incomplete | strays(normalised.values[:, shared]))
+    known = np.flatnonzero(measured >= 0), normalised.values[:, shared]
+    model, fit = reference.refrozen(model, normalised.dataset.ids, normalised.measured, known)
+    return normalised, measured, model, fit, np.zeros(len(model.names))
 
 
 def _reference(
@@ -194,7 +242,7 @@ def _error(
     return ScoreError(basis, np.sqrt(variances), fit.freedom or fit.samples - 1)
 
 
-def _incomplete(normalised: Normalised, model: LinearModel) -> dict[int, str]:
+def _incomplete(normalised: Normalised, model: Model) -> dict[int, str]:
     imputed = normalised.dataset.imputed
     return {
         at: "it lacks a weighted feature"

@@ -29,6 +29,7 @@ SEES = {
     "learning": {"data", "solver", "stats"},
     "export": {"preprocessing", "stats"},
     "transfer": {"data", "stats"},
+    "recipes": {"data"},
 }
 PACKAGES = [
     ".".join(path.parent.relative_to(ROOT).parts)

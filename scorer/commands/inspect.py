@@ -3,8 +3,10 @@ from pathlib import Path
 import click
 import numpy as np
 
+from scorer.analysis.words import formula
 from scorer.commands import output as out
 from scorer.commands import program
+from scorer.core.chain import Chain
 from scorer.signature import Signature, load
 
 
@@ -19,6 +21,9 @@ def inspect(signature_file: Path, style: str) -> None:
       sigscore inspect bcr_abl.sig.h5
     """
     signature = load(signature_file)
+    if isinstance(model := signature.pipeline.model, Chain) and style != "tsv":
+        _show_chain(signature, list(formula(model, signature.features)), style)
+        return
     names = [name.replace("score", "weight", 1) for name in signature.pipeline.model.score_names]
     offsets = np.atleast_1d(signature.offset).tolist()
     rows = list(zip(signature.features, np.atleast_2d(signature.weights).T.tolist(), strict=True))
@@ -38,6 +43,16 @@ def inspect(signature_file: Path, style: str) -> None:
             out.write_lines(stream, _weight_lines(signature, [*rows, ("(offset)", offsets)]))
     if style == "tsv" and signature.slope != 1:
         program.say(note)
+
+
+def _show_chain(signature: Signature, lines: list[str], style: str) -> None:
+    with out.destination(None) as stream:
+        if style == "json":
+            out.write_json(
+                stream, {"digest": signature.digest, **signature.manifest, "formula": lines}
+            )
+        else:
+            out.write_lines(stream, [*out.summary_lines(signature.summary()), "", *lines])
 
 
 def _weight_lines(signature: Signature, rows: list[tuple[str, list[float]]]) -> list[str]:

@@ -9,16 +9,19 @@ from numpy.typing import NDArray
 
 from scorer.container.findings import DAMAGED, Findings
 from scorer.container.selftest import SelfTest
-from scorer.core.decision import Decision
+from scorer.core.chain import Chain
+from scorer.core.decision import Decision, Uncertainty
 from scorer.core.fingerprint import Fingerprint
 from scorer.core.imputation import Imputation
 from scorer.core.inputs import ChipInput, TableInput
 from scorer.core.limits import InputLimits
-from scorer.core.models import MODELS
+from scorer.core.models import LinearModel, Model
 from scorer.core.pipeline import Pipeline
 from scorer.core.steps import STEPS
-from scorer.core.store import ArrayStore, Json, require
-from scorer.core.uncertainty import Uncertainty
+from scorer.core.store import ArrayStore, Json, frozen, require
+
+_KINDS: tuple[type[Model], ...] = (LinearModel, Chain)
+MODELS = {(model.kind, model.version): model for model in _KINDS}
 
 
 def describe(array: NDArray[Any]) -> Json:
@@ -58,11 +61,12 @@ def _check_arrays(entries: Json, arrays: Mapping[str, NDArray[Any]], findings: F
 
 def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline:
     imputation = fingerprint = uncertainty = None
-    scores, steps = len(manifest["model"]["offsets"]), []
+    scores, steps = len(manifest["model"].get("offsets") or manifest["model"]["names"]), []
     with findings.at("/manifest/decision"):
         decision = Decision.read(manifest["decision"], scores)
     with findings.at("/manifest/uncertainty"):
-        uncertainty = manifest["uncertainty"] and Uncertainty.read(manifest["uncertainty"], scores)
+        uncertainty = manifest["uncertainty"] and Uncertainty(**frozen(manifest["uncertainty"]))
+        require(not uncertainty or len(uncertainty.errors) == scores, "one error a score")
     with findings.at("/manifest/features"):
         features = store.ids(manifest["features"])
         with findings.at("/manifest/model"):
@@ -88,6 +92,9 @@ def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline
     findings.settle()
     with findings.at("/manifest/features"):
         require(len(features) == size, f"each of the steps' {size} outputs has one ID")
+    with findings.at("/manifest/checks"):
+        named = {limit.of for limit in limits.declared if limit.of.startswith("score_")}
+        require(named <= set(model.score_names), "a limit names one of the model's scores")
     findings.settle()
     parts = input_, imputation, tuple(steps), features, limits, fingerprint, model, decision
     return Pipeline(*parts, uncertainty)

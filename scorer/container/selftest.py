@@ -1,5 +1,6 @@
 """Synthetic cases that travel in the file, and show that a scorer reproduces its author's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,9 @@ from numpy.typing import NDArray
 
 from scorer.container.findings import Findings
 from scorer.core.arrays import Floats
+from scorer.core.decision import Decision
 from scorer.core.errors import ERROR, OK
+from scorer.core.models import Model
 from scorer.core.pipeline import SELF_TESTED, Pipeline
 from scorer.core.samples import Samples
 from scorer.core.store import ArrayStore, Json, require
@@ -34,6 +37,8 @@ class SelfTest:
     base: float
     spacing: float
     cases: tuple[Json, ...]
+    # The authors' worked examples: the model's `values`, and the results that they printed.
+    examples: tuple[Json, ...] = ()
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, pipeline: Pipeline) -> Self:
@@ -42,14 +47,19 @@ class SelfTest:
             require(all(at < inputs for at in case["missing"]), "self-tests omit known inputs")
             require(len(case["covariates"]) == covariates, "self-tests give every covariate")
         levels = store.take(entry["levels"], "uint8", inputs)
-        return cls(levels, entry["base"], entry["spacing"], tuple(entry["cases"]))
+        model, examples = pipeline.model, []
+        for one in entry["examples"]:
+            examples.append(one | {"values": store.floats(one["values"], len(model.positions))})
+            shape = len(model.score_names), 1 + len(pipeline.decision.further)
+            require((len(one["ranges"]), len(one["calls"])) == shape, "examples fit the model")
+        return cls(levels, entry["base"], entry["spacing"], tuple(entry["cases"]), tuple(examples))
 
     def outcome(self, case: Json, pipeline: Pipeline) -> Json:
         """What this scorer makes of a case, in the form of its `expected`."""
         with np.errstate(all="ignore"):
             values = self.base + case["contrast"] * self.spacing * self.levels.astype(float)
             values += case["noise"] * noise(len(values), int(case["seed"]))
-            if not pipeline.input.scale.logged:
+            if not pipeline.input.scale.additive:
                 values = np.exp2(values)
         values[np.array(case["missing"], dtype=np.intp)] = np.nan
         sample = Samples(["self-test"], pipeline.input.features, values[None, :])
@@ -85,4 +95,20 @@ class SelfTest:
                         "do not use the two together",
                     )
                     break
+        for number, example in enumerate(self.examples):
+            for fault in misses(example, pipeline.model, pipeline.decision):
+                findings.add("self_test_failed", f"/manifest/self_test/examples/{number}", fault)
         findings.settle()
+
+
+def misses(example: Json, model: Model, decision: Decision) -> Iterator[str]:
+    """How the results of a worked example differ from its authors'."""
+    outputs = np.zeros((1, model.positions.max() + 1))
+    outputs[0, model.positions] = example["values"]
+    scores = model.scores(outputs)
+    for name, score, ends in zip(model.score_names, scores[0], example["ranges"], strict=True):
+        if ends and not ends[0] <= score <= ends[1]:
+            yield f"the {name} is {score:.12g}, and should be {ends[0]:.12g} to {ends[1]:.12g}"
+    for one, call in zip((decision, *decision.further), example["calls"], strict=True):
+        if call not in (None, own := one.decide(scores)[0]):
+            yield f"the call is {own}, and should be {call}"

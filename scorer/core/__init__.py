@@ -7,8 +7,9 @@ from scorer.core.exports import on_demand
 if TYPE_CHECKING:
     # isort: off
     from scorer.core.arrays import Floats, Indices, Mask, median
+    from scorer.core.chain import Affine, Chain, Curve, Operation, Rank, UnitLength
     from scorer.core.covariates import MISSING_CODES, Covariate, joint_effect
-    from scorer.core.decision import Decision
+    from scorer.core.decision import Decision, Uncertainty
     from scorer.core.errors import CONTROL, ERROR, NO_CALL, OK, Message, Reason, some
     from scorer.core.errors import InputError, OutputError, SigError, SignatureError, UsageError
     from scorer.core.fingerprint import Fingerprint, Profile
@@ -23,27 +24,26 @@ if TYPE_CHECKING:
     from scorer.core.progress import report_progress
     from scorer.core.samples import Chip, Samples
     from scorer.core.scale_mistakes import Likeness
-    from scorer.core.scales import COUNTS, CT, LINEAR, LOG2, SCALES, Scale
+    from scorer.core.scales import COUNTS, CT, LINEAR, LOG2, SCALES, VALUE, Scale
     from scorer.core.scored import ScoredSample
     from scorer.core.store import Json
     from scorer.core.trace import InputTrace, Trace
-    from scorer.core.uncertainty import Uncertainty
     from scorer.core.wells import LATEST_CT, WELL_SPREAD
 else:
     __getattr__ = on_demand(
         __name__, "errors", "progress", "arrays", "scales", "samples", "identifiers", "limits",
         "covariates", "models", "inputs", "fingerprint", "scale_mistakes", "scored", "trace",
-        "input_checks", "uncertainty", "pipeline",
+        "input_checks", "decision", "chain", "pipeline",
     )  # fmt: skip
 
 __all__ = [
     "CONTROL", "COUNTS", "CT", "ERROR", "INPUT_CHECKS", "LATEST_CT", "LINEAR", "LOG2",
-    "MISSING_CODES", "NO_CALL", "OK", "SCALES", "WELL_SPREAD", "Chip", "ChipInput", "Covariate",
-    "Decision", "FeatureMatch", "Figure", "Fingerprint", "Floats", "Imputation", "Indices", "Input",
-    "InputError", "InputLimits", "InputTrace", "Json", "LaneLimits", "Likeness", "Limit",
-    "LinearModel", "Mask", "Message", "Model", "OutputError", "Pipeline", "Profile", "Reason",
-    "Samples", "Scale", "ScoredSample", "SigError", "SignatureError", "TableInput", "Trace",
-    "Uncertainty", "UsageError", "as_linear", "as_number", "depth", "explain_mismatch",
-    "joint_effect", "label_key", "loose", "match_features", "median", "on_demand",
-    "report_progress", "some", "sums_to_zero", "variety",
+    "MISSING_CODES", "NO_CALL", "OK", "SCALES", "VALUE", "WELL_SPREAD", "Affine", "Chain", "Chip",
+    "ChipInput", "Covariate", "Curve", "Decision", "FeatureMatch", "Figure", "Fingerprint",
+    "Floats", "Imputation", "Indices", "Input", "InputError", "InputLimits", "InputTrace", "Json",
+    "LaneLimits", "Likeness", "Limit", "LinearModel", "Mask", "Message", "Model", "Operation",
+    "OutputError", "Pipeline", "Profile", "Rank", "Reason", "Samples", "Scale", "ScoredSample",
+    "SigError", "SignatureError", "TableInput", "Trace", "Uncertainty", "UnitLength", "UsageError",
+    "as_linear", "as_number", "depth", "explain_mismatch", "joint_effect", "label_key", "loose",
+    "match_features", "median", "on_demand", "report_progress", "some", "sums_to_zero", "variety",
 ]  # fmt: skip

@@ -39,8 +39,10 @@ class Control(NamedTuple):
             return names and f"{names} did not amplify, or its wells disagree"
         if reason and reason.withholds and reason.code not in UNUSUAL:
             return f"it fails a check ({reason.code})"
-        if not all(low <= score <= high for score in scores):
-            return f"its score is {scores[0]:.5g}, outside {low:g} to {high:g}"
+        if outside := [
+            one for one in trace.pipeline.decision.own(scores) if not low <= one <= high
+        ]:
+            return f"its score is {outside[0]:.5g}, outside {low:g} to {high:g}"
         (call,) = trace.pipeline.decision.decide(trace.scores)
         return None if self.call in (None, call) else f"it is {call}, and not {self.call}"
 
@@ -66,5 +68,5 @@ def _in_blank(trace: Trace) -> str | None:
         return f"its signal is {lane.value:.3g} times the background" if lane.passed else None
     flat = trace.profile and trace.profile.contrast[0] < FLAT
     empty = any(reason.code in EMPTY for reason in trace.reasons.values())
-    shown = trace.inputs[0, trace.required] > (-inf if trace.input.scale.logged else 0)
+    shown = trace.inputs[0, trace.required] > (-inf if trace.input.scale.additive else 0)
     return None if flat or empty or shown.mean() <= 0.5 else "it is not empty"

@@ -9,7 +9,7 @@ import numpy as np
 from scorer.core.arrays import Floats
 from scorer.core.errors import Message, Reason, some
 from scorer.core.identifiers import as_number, label_key
-from scorer.core.store import Json, require
+from scorer.core.store import Json, frozen, require
 
 # One sample's covariates as text, by name, with "" for missing; or why it has none.
 CovariateValues = Mapping[str, str] | Reason
@@ -30,11 +30,10 @@ class Covariate:
 
     @classmethod
     def read(cls, entry: Json, scores: int) -> Self:
-        levels, effects = tuple(entry["levels"]), tuple(map(tuple, entry["effects"]))
-        shaped = len(effects) == max(len(levels), 1) and all(len(row) == scores for row in effects)
-        require(shaped, "a covariate has an effect for each level and score")
-        limits = entry["lowest"], entry["highest"]
-        return cls(entry["name"], levels, entry["centre"], entry["reach"], effects, *limits)
+        own = cls(**frozen(entry))
+        shape = {(len(own.effects), len(row)) for row in own.effects}
+        require(shape == {(len(own.levels) or 1, scores)}, "each level and score has an effect")
+        return own
 
     @property
     def allowed(self) -> str:

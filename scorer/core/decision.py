@@ -1,51 +1,111 @@
-"""From scores to a call."""
+"""From scores to calls, and how sure those are."""
 
+import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import pairwise, zip_longest
 from typing import Self
 
 import numpy as np
 
-from scorer.core.arrays import Floats
-from scorer.core.store import Json, require
+from scorer.core.arrays import Floats, Indices
+from scorer.core.store import Json, frozen, require
+
+
+def edges(cutoffs: Sequence[float], ties: Sequence[str]) -> list[float]:
+    """The highest number of each zone but the last. A tie falls below, unless it is "above"."""
+    require(len(ties) in (0, len(cutoffs)), "each cut-off has one side for its tie")
+    pairs = zip_longest(cutoffs, ties)
+    tops = [
+        math.nextafter(cutoff, -math.inf) if tie == "above" else cutoff for cutoff, tie in pairs
+    ]
+    require(all(low < high for low, high in pairwise(tops)), "the cut-offs rise")
+    return tops
 
 
 @dataclass(frozen=True)
 class Decision:
-    rule: str
+    rule: str  # "cutoffs", "largest", "smallest" or "none"
     cutoffs: tuple[float, ...]
     calls: tuple[str, ...]
+    ties: tuple[str, ...] = ()
+    scores: tuple[int, ...] = ()  # those that it looks at, if not all
+    further: tuple["Decision", ...] = ()  # the cut-offs of other scores, such as a risk's
 
     @classmethod
     def read(cls, entry: Json, scores: int) -> Self:
-        rule, cutoffs, calls = entry["rule"], tuple(entry["cutoffs"]), tuple(entry["calls"])
-        require(all(low < high for low, high in pairwise(cutoffs)), "the cut-offs rise")
-        if rule == "cutoffs":
-            require(scores == 1, "cut-offs apply to a single score")
-            require(cutoffs and len(calls) == len(cutoffs) + 1, "each zone has one call")
-        elif rule == "largest":
-            require(not cutoffs and len(calls) == scores > 1, "each of several scores has a call")
+        further = tuple(cls.read(one, scores) for one in entry.get("further", ()))
+        own = cls(
+            **frozen(entry) | {"further": further, "scores": tuple(map(int, entry["scores"]))}
+        )
+        require(all(at < scores for at in own.scores), "a decision looks at the model's scores")
+        zoned = {one.scores for one in further}
+        require(len(zoned) == len(further) and (scores > 1 or not zoned), "one call a score")
+        count, zones = len(own.scores) or scores, len(own.edges) + 1
+        if own.rule == "cutoffs":
+            require(count == 1, "cut-offs apply to a single score")
+            require(len(own.calls) == zones > 1, "each zone has one call")
+        elif own.rule == "none":
+            require(not (own.cutoffs or own.calls or further), "the rule none gives no calls")
         else:
-            require(not cutoffs and not calls, "the rule none has no cut-offs and no calls")
-        return cls(rule, cutoffs, calls)
+            require(zones == 1 < count == len(own.calls), "each of several scores has a call")
+        return own
 
-    def holds(self, scores: Floats, swings: Floats, order: int = 1) -> bool:
-        """Whether a call stays, whichever way each column of `swings` moves the scores.
+    @cached_property
+    def edges(self) -> list[float]:
+        return edges(self.cutoffs, self.ties)
 
-        With `order` 2 they are independent errors, which add up in squares.
-        """
-        if self.rule == "largest":
-            leads = scores.max() - scores
-            reach = np.linalg.norm(swings[scores.argmax()] - swings, order, axis=1)
-            return bool((leads >= reach).all())
-        low, high = self.decide(scores + np.linalg.norm(swings[0], order) * np.array([[-1], [1]]))
-        return low == high
+    def own(self, scores: Floats) -> Floats:
+        """Those that it looks at, along the last axis."""
+        return scores[..., self.scores] if self.scores else scores
 
     def decide(self, scores: Floats) -> list[str | None]:
         if self.rule == "none":
             return [None] * len(scores)
-        if self.rule == "largest":
-            return [self.calls[first] for first in scores.argmax(axis=1)]
-        # A score on a cut-off belongs to the zone below it.
-        return [self.calls[bisect_left(self.cutoffs, score)] for (score,) in scores.tolist()]
+        if self.rule == "cutoffs":
+            return [
+                self.calls[bisect_left(self.edges, one)] for (one,) in self.own(scores).tolist()
+            ]
+        return [self.calls[winner] for winner in self._winners(scores)]
+
+    def agrees(self, *trials: Floats) -> bool:
+        """Whether all these scores give the same calls."""
+        scores = np.vstack(trials)
+        return all(len(set(one.decide(scores))) == 1 for one in (self, *self.further))
+
+    def hardest(self, scores: Floats, swings: Floats, order: int) -> Floats:
+        """Trials x causes: how much of each row of `swings`, from -1 to 1, most tries the calls.
+
+        With `order` 2 the causes are independent errors, which add up in squares.
+        """
+        own = self.own(swings).T
+        leads = own if self.rule in ("none", "cutoffs") else own[self._winners(scores)] - own
+        leads = np.vstack([leads, *(one.own(swings).T for one in self.further)])
+        sizes = np.maximum(np.linalg.norm(leads, axis=1, keepdims=True), 1e-300)
+        shares = leads / sizes if order == 2 else np.where(leads < 0, -1.0, 1.0)
+        return np.vstack([shares, -shares])
+
+    def holds(self, scores: Floats, swings: Floats, order: int = 1) -> bool:
+        """Whether the calls stay, whichever way each row of `swings` moves the scores."""
+        return self.agrees(scores, scores + self.hardest(scores, swings, order) @ swings)
+
+    def _winners(self, scores: Floats) -> Indices:
+        winners: Indices = self.own(-scores if self.rule == "smallest" else scores).argmax(axis=-1)
+        return winners
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """How far a score may lie from the one that the signature's home platform would give."""
+
+    basis: str  # what was measured
+    errors: tuple[float, ...]  # a standard deviation a score
+    # Both reaches are in errors. The writer takes them from Student's t, so a scorer needs none.
+    interval_reach: float  # of a 95% interval
+    level: float  # how sure a call must be
+    call_reach: float
+
+    def is_sure(self, decision: Decision, scores: Floats) -> bool:
+        return decision.holds(scores, self.call_reach * np.diag(self.errors), order=2)

@@ -26,13 +26,15 @@ class Imputation:
     def expected(self, sample: Floats, scale: Scale) -> Floats:
         """The typical values, moved to the sample's level. NaN if nothing shows that level."""
         typical = self.typical
+        if scale.absolute:
+            return typical
         with np.errstate(all="ignore"):
-            shifts = sample - typical if scale.logged else np.log(sample) - np.log(typical)
+            shifts = sample - typical if scale.additive else np.log(sample) - np.log(typical)
             usable = np.isfinite(shifts)
             anchors = self.anchors[usable[self.anchors]]
             shifts = shifts[anchors if len(anchors) >= MIN_ANCHORS else usable]
             shift = np.median(shifts) if len(shifts) else np.nan
-            expected: Floats = typical + shift if scale.logged else typical * np.exp(shift)
+            expected: Floats = typical + shift if scale.additive else typical * np.exp(shift)
         return expected
 
     def apply(

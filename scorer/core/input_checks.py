@@ -98,7 +98,8 @@ def no_score(trace: Trace) -> Failures:
 def outside_limit(trace: Trace) -> Failures:
     for limit in trace.limits.declared:
         columns = zip(trace.pipeline.model.score_names, trace.scores.T, strict=True)
-        figures, remedy = dict(columns if limit.of == "score" else ()), "it is not reportable"
+        figures = {name: own for name, own in columns if limit.of in ("score", name)}
+        remedy = "it is not reportable"
         if limit.of == "mean" and limit.inputs is not None:
             means, remedy = limit.means(trace.inputs, trace.input.scale), "repeat the assay"
             figures = {f"mean of {trace.input.name(limit.inputs)}": means}

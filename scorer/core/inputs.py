@@ -57,7 +57,7 @@ class TableInput:
         return len(self.features)
 
     def __str__(self) -> str:
-        return f"table of {self.scale} values"
+        return f"table of {'plain' if self.scale.absolute else self.scale} values"
 
     def name(self, positions: Indices) -> str:
         return some([self.features[position] for position in positions])

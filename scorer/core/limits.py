@@ -61,7 +61,7 @@ class LaneLimits:
 class Limit:
     """What an author declares: a range for a `mean` of inputs, a `score`, a `ct` or `wells`."""
 
-    of: str
+    of: str  # or the column of one score
     inputs: Indices | None  # or else all
     lowest: float | None
     highest: float | None
@@ -75,7 +75,7 @@ class Limit:
         """Geometric ones of amounts. They are rounded, so that one on the limit always passes."""
         own = np.ascontiguousarray(inputs[:, self.inputs])
         with np.errstate(all="ignore"):
-            means: Floats = own.mean(axis=1) if scale.logged else np.exp(np.log(own).mean(axis=1))
+            means: Floats = own.mean(axis=1) if scale.additive else np.exp(np.log(own).mean(axis=1))
         return means.round(9)
 
 

@@ -44,17 +44,21 @@ def low_counts(trace: Trace) -> Failures:
     pipeline, limits = trace.pipeline, trace.limits
     if not trace.input.scale.counts or limits.min_depth is not None or limits.min_variety:
         return
+    if any(limit.of == "mean" and limit.lowest for limit in limits.declared):
+        return  # its author has said how few counts are too few
+    positions = pipeline.model.positions
     noisy = apply_steps(pipeline.steps, trace.inputs + np.sqrt(trace.inputs + 1))
-    errors = (noisy - trace.outputs).take(pipeline.model.positions, axis=1)
+    errors = (noisy - trace.outputs).take(positions, axis=1)
     for row in _open(trace, range(len(errors))):
         if (mean := trace.inputs[row, trace.required].mean()) < MIN_MEAN_COUNT:
             detail = f"the mean count is {mean:.2g}, and the limit is {MIN_MEAN_COUNT}"
         else:
-            effects = pipeline.model.effects_at(trace.outputs[row])
-            swings, scores = effects * errors[row], trace.scores[row]
-            if np.linalg.norm(swings) <= SOUND_NOISE * np.linalg.norm(effects):
+            reach = COUNT_DEVIATIONS * errors[row]
+            spans = pipeline.model.spans(trace.outputs[row], positions, reach).T
+            effects = np.divide(spans, errors[row], out=np.zeros_like(spans), where=reach != 0)
+            if np.linalg.norm(spans) < SOUND_NOISE * np.linalg.norm(effects):
                 continue
-            if pipeline.decision.holds(scores, COUNT_DEVIATIONS * swings, order=2):
+            if trace.scored(row).withstands(positions, 0 * reach, reach, order=2):
                 continue
             detail = "the counts are so low that counting noise could change the call"
         yield row, Reason("low_counts", f"{detail}; repeat the assay with more material")
@@ -112,9 +116,9 @@ def zero_value(trace: Trace) -> Failures:
         if not len(gaps):
             continue
         sample, positions = trace.scored(row), fingerprint.positions[gaps]
-        filled = sample.scores + sample.swings(positions, -surprises[None, gaps])
-        swings = sample.swings(positions, np.diag(GAP_SPREADS * fingerprint.spreads[gaps])).T
-        if _differs(trace, row, filled) or not pipeline.decision.holds(filled[0], swings):
+        reach, filled = GAP_SPREADS * fingerprint.spreads[gaps], -surprises[gaps]
+        differs = _differs(trace, row, sample.changed(positions, filled[None]))
+        if differs or not sample.withstands(positions, filled, reach):
             detail = (
                 f"{some([pipeline.features[at] for at in positions])}: exactly 0, which this "
                 "platform does not give, and the result depends on it; write a missing value as NA"
@@ -139,16 +143,14 @@ def _undone(trace: Trace, row: int, likely: list[Mistake]) -> Floats:
         # Reversed values have lost their level, which matters unless the weights sum to zero.
         below = np.nanmedian(fingerprint.means - outputs[:, fingerprint.positions], axis=1)
         outputs = outputs + (factors < 0) * below[:, None]
-    own = pipeline.model.scores(trace.outputs[row, None])
-    undone: Floats = trace.scores[row] + pipeline.model.scores(outputs) - own
-    return undone
+    return trace.scored(row).rescored(outputs)
 
 
 def _differs(trace: Trace, row: int, others: Floats) -> bool:
     """By the call. Where there are no calls, by more than the cohort's standard deviation."""
     decision, fingerprint = trace.pipeline.decision, trace.pipeline.fingerprint
     if decision.calls or fingerprint is None:
-        return any(call != trace.calls[row] for call in decision.decide(others))
+        return not decision.agrees(trace.scores[row], others)
     return bool((np.abs(others - trace.scores[row]) > fingerprint.score_spreads).any())
 
 

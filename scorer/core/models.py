@@ -1,7 +1,7 @@
 """From the outputs of the steps to scores, and from those to probabilities."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from scorer.core.arrays import Floats, Indices
 from scorer.core.covariates import Covariate
 from scorer.core.errors import SignatureError, UsageError
-from scorer.core.store import ArrayStore, Json, require
+from scorer.core.store import ArrayStore, Json, frozen, require
 
 ZERO_SUM_TOLERANCE = 1e-12  # the spec's: what rounding leaves of a sum of thousands of weights
 
@@ -21,6 +21,8 @@ class Model(ABC):
     kind: ClassVar[str]
     version: ClassVar[int] = 1
     positions: Indices  # of its features, among the outputs of the steps
+    names: tuple[str, ...] = ()  # of the scores, unless they are the classes'
+    units: tuple[str, ...] = ()
     link: str
     classes: tuple[str, ...]
     covariates: tuple[Covariate, ...]
@@ -36,21 +38,24 @@ class Model(ABC):
     def scores(self, outputs: Floats) -> Floats:
         """Map samples x outputs to samples x scores, without the covariates' part."""
 
-    def effects_at(self, outputs: Floats) -> Floats:
-        """Scores x positions: what one log2 unit more adds to the scores of one sample."""
-        changed = np.tile(outputs, (len(self.positions), 1))
-        changed[np.arange(len(changed)), self.positions] += 1
-        return (self.scores(changed) - self.scores(outputs[None])).T
+    def spans(self, outputs: Floats, positions: Indices, reach: Floats) -> Floats:
+        """Positions x scores: half of what each output adds, from `reach` below to as far above."""
+        spans = []
+        for part in np.array_split(np.arange(len(positions)), len(positions) // 64 + 1):
+            changes = np.zeros((len(part), len(outputs)))
+            changes[np.arange(len(part)), positions[part]] = reach[part]
+            spans.append(self.scores(outputs + changes) - self.scores(outputs - changes))
+        return np.vstack(spans) / 2
 
-    @property
+    @cached_property
     def effective(self) -> Indices:
-        """Those of its positions that can move a score."""
-        return self.positions
+        """Those of its positions that can move a score, in rising order."""
+        return np.sort(self.positions)
 
     @cached_property
     def score_names(self) -> tuple[str, ...]:
-        several = len(self.classes) > 2
-        return tuple(f"score_{name}" for name in self.classes) if several else ("score",)
+        names = self.names or (self.classes if len(self.classes) > 2 else ())
+        return tuple(f"score_{name}" for name in names) if len(names) > 1 else ("score",)
 
     @cached_property
     def probability_columns(self) -> dict[str, str]:
@@ -85,34 +90,30 @@ class LinearModel(Model):
     covariates: tuple[Covariate, ...] = ()
     times: tuple[float, ...] = ()
     baseline: tuple[float, ...] = ()
+    names: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, outputs: int) -> Self:
         positions = store.positions(entry["positions"], outputs)
         require((np.diff(positions) > 0).all(), "the model's positions rise")
-        offsets, classes = tuple(entry["offsets"]), tuple(entry["classes"])
-        weights = store.floats(entry["weights"], len(offsets), len(positions))
+        own: Json = {field.name: frozen(entry[field.name]) for field in fields(cls)}
+        count, classes, link = len(own["offsets"]), len(own["classes"]), own["link"]
+        weights = store.floats(entry["weights"], count, len(positions))
         if entry["zero_sum"] and not sums_to_zero(weights):
             raise SignatureError("not_zero_sum", "the weights are said to sum to zero, but do not")
-        several = len(offsets) > 2 and len(classes) == len(offsets)
-        fits = {
-            "identity": several or (len(offsets) == 1 and len(classes) in (0, 2)),
-            "logistic": (len(offsets), len(classes)) == (1, 2),
-            "softmax": several,
-            "log_hazard": (len(offsets), len(classes)) == (1, 0),
-        }
-        require(fits[entry["link"]], "the numbers of scores and classes suit the link")
-        times, baseline = tuple(entry["times"]), tuple(entry["baseline"])
-        timed = len(times) == len(baseline) and (not times or entry["link"] == "log_hazard")
+        fits = {"identity": (0, 2), "logistic": (2,), "log_hazard": (0,)}.get(link, ())
+        several = link in ("identity", "softmax") and classes == count > 2
+        require(several or (count == 1 and classes in fits), "scores and classes suit the link")
+        timed = len(own["times"]) == len(own["baseline"]) and (
+            not own["times"] or link == "log_hazard"
+        )
         require(timed, "only a log hazard has times, each with a baseline survival")
-        covariates = tuple(Covariate.read(one, len(offsets)) for one in entry["covariates"])
-        require(
-            len({one.name for one in covariates}) == len(covariates), "covariates' names differ"
-        )
-        link, zero_sum, slope = entry["link"], entry["zero_sum"], entry["slope"]
-        return cls(
-            positions, weights, offsets, link, classes, zero_sum, slope, covariates, times, baseline
-        )
+        covariates = tuple(Covariate.read(one, count) for one in entry["covariates"])
+        require(len({one.name for one in covariates}) == len(covariates), "covariates differ")
+        require(len(own["names"]) == len(own["units"]) <= (count == 1), "a score has one unit")
+        own |= {"positions": positions, "weights": weights, "covariates": covariates}
+        return cls(**own)
 
     @cached_property
     def effective(self) -> Indices:
@@ -123,8 +124,8 @@ class LinearModel(Model):
         """Scores x positions: what one log2 unit adds to a score, the slope included."""
         return self.slope * self.weights
 
-    def effects_at(self, outputs: Floats) -> Floats:
-        return self.effects
+    def spans(self, outputs: Floats, positions: Indices, reach: Floats) -> Floats:
+        return (self.effects[:, self.positions.searchsorted(positions)] * reach).T
 
     def scores(self, outputs: Floats) -> Floats:
         # The rounding of a matrix product would depend on the batch.
@@ -135,9 +136,6 @@ class LinearModel(Model):
         return scores
 
 
-MODELS: dict[tuple[str, int], type[Model]] = {(LinearModel.kind, LinearModel.version): LinearModel}
-
-
 def sums_to_zero(weights: Floats) -> bool:
     excess = np.abs(weights.sum(axis=-1))
     return bool((excess <= ZERO_SUM_TOLERANCE * np.abs(weights).sum(axis=-1)).all())
@@ -146,5 +144,7 @@ def sums_to_zero(weights: Floats) -> bool:
 def as_linear(model: Model) -> LinearModel:
     """For the work that needs weights, such as showing or calibrating them."""
     if not isinstance(model, LinearModel):
-        raise UsageError("no_weights", f"this needs weights, and a {model.kind} model has none")
+        raise UsageError(
+            "no_weights", f"this needs one weight a feature, and a {model.kind} has none"
+        )
     return model

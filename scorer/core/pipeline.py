@@ -8,7 +8,7 @@ import numpy as np
 
 from scorer.core.arrays import Floats, Indices, Mask, rows_with
 from scorer.core.covariates import CovariateValues, joint_effect
-from scorer.core.decision import Decision
+from scorer.core.decision import Decision, Uncertainty
 from scorer.core.errors import NO_CALL, OK, InputError, Message, Reason
 from scorer.core.fingerprint import Fingerprint, ProfileFigures
 from scorer.core.imputation import Imputation
@@ -23,7 +23,6 @@ from scorer.core.scale_mistakes import Mistake, mistakes
 from scorer.core.scales import Scale
 from scorer.core.steps import Step, apply_steps, carried, required_inputs
 from scorer.core.trace import Failures, Trace
-from scorer.core.uncertainty import Uncertainty
 from scorer.core.wells import Wells
 
 # In the order of the spec. A self-test is no real sample, so it is spared some of them.
@@ -89,7 +88,7 @@ class Pipeline:
     @cached_property
     def required(self) -> Indices:
         """The inputs that the scores cannot do without. The others serve the checks or a depth."""
-        return required_inputs(self.steps, len(self.input), self.model.positions)
+        return required_inputs(self.steps, len(self.input), np.sort(self.model.positions))
 
     @cached_property
     def tolerances(self) -> Floats:

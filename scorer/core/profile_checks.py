@@ -1,8 +1,10 @@
 """Checks on a scored sample: is it from this platform, and does its call rest on sound values?"""
 
+from functools import partial
+
 import numpy as np
 
-from scorer.core.arrays import rows_with
+from scorer.core.arrays import Floats, rows_with
 from scorer.core.errors import Message, Reason, some
 from scorer.core.limits import Figure
 from scorer.core.steps import apply_steps
@@ -69,7 +71,7 @@ def wild_feature(trace: Trace) -> Failures:
         for at, tolerance in enumerate(fingerprint.tolerances[wild].tolist()):
             if sample.depends_on(positions[at], surprises[at], tolerance):
                 detail = (
-                    f"{names[at]} is {surprises[at]:+.3g} log2 units from what the other features "
+                    f"{names[at]} is {surprises[at]:+.3g} from what the other features "
                     f"predict, the limit is {tolerance:.3g}, and the result depends on it; "
                     "measure it again"
                 )
@@ -92,17 +94,12 @@ def uncertain_gaps(trace: Trace) -> Failures:
             spreads[pipeline.fingerprint.positions] = pipeline.fingerprint.spreads
         positions = pipeline.model.effective
         positions = positions[pipeline.outputs_of(trace.imputed[row])[positions]]
-        reach, swing = GAP_SPREADS * spreads[positions], np.inf
-        if np.isfinite(reach).all():
-            swings = trace.scored(row).swings(positions, np.diag(reach)).T
-            if pipeline.decision.holds(trace.scores[row], swings):
-                continue
-            swing = np.abs(swings).max(axis=0).sum()
-        detail = (
-            f"the missing values could move the score by {swing:.3g}, which could change the call; "
-            "measure them"
-        )
-        yield row, Reason("uncertain_gaps", detail)
+        reach, sample = GAP_SPREADS * spreads[positions], trace.scored(row)
+        if not (np.isfinite(reach).all() and sample.withstands(positions, 0 * reach, reach)):
+            yield (
+                row,
+                Reason("uncertain_gaps", "the missing values could change the call; measure them"),
+            )
 
 
 def not_detected(trace: Trace) -> Failures:
@@ -113,16 +110,24 @@ def not_detected(trace: Trace) -> Failures:
     for row in set(rows_with(slacks == slacks)).difference(trace.reasons):
         late = trace.required[slacks[row] == slacks[row]]
         ends = -trace.wells.slack[row, late], np.maximum(NEVER - trace.wells.cycles[row, late], 1)
-        changes = np.vstack([np.zeros(len(late)), *map(np.diag, ends)])
-        trials = np.tile(trace.inputs[row], (len(changes), 1))
-        trials[:, late] -= changes / trace.input.scale.log2_per_unit
-        scores = pipeline.model.scores(apply_steps(pipeline.steps, trials))
-        earliest, latest = np.split(scores[1:] - scores[0], 2)
-        middle = trace.scores[row] + (earliest + latest).sum(axis=0) / 2
-        holds = pipeline.decision.holds(middle, (latest - earliest).T / 2)
-        if not holds or (not pipeline.decision.calls and latest.any()):
+        middle, reach = np.zeros((2, len(trace.input)))
+        middle[late], reach[late] = (ends[1] + ends[0]) / 2, (ends[1] - ends[0]) / 2
+        score = partial(_late_scores, trace, row)
+        changes = (late[:, None] == np.arange(len(reach))) * reach
+        spans = score(middle + changes) - score(middle - changes)
+        trials = middle + pipeline.decision.hardest(trace.scores[row], spans, 1) @ changes
+        holds = pipeline.decision.agrees(trace.scores[row], score(trials))
+        if not holds or (not pipeline.decision.calls and spans.any()):
             cause = f"{trace.input.name(late)}: late or not detected, and the result depends on it"
             yield row, Reason("not_detected", f"{cause}; repeat the assay with more material")
+
+
+def _late_scores(trace: Trace, row: int, delays: Floats) -> Floats:
+    """From trials x inputs delays, in cycles."""
+    outputs = apply_steps(
+        trace.pipeline.steps, trace.inputs[row] - delays / trace.input.scale.log2_per_unit
+    )
+    return trace.scored(row).rescored(outputs)
 
 
 def borderline(trace: Trace) -> Failures:

@@ -18,11 +18,11 @@ class Mistake(NamedTuple):
 
 
 def mistakes(scale: Scale) -> list[Mistake]:
-    if scale.cycles or not scale.logged:
+    if scale.cycles or scale.absolute or not scale.additive:
         return [Mistake("expression values, and not Ct", -1.0)] * scale.cycles
     found = [Mistake("reversed values, such as Ct", -1.0)]
     for other in SCALES.values():
-        if other.logged and other != scale and not other.cycles:
+        if other.additive and other != scale and not (other.cycles or other.absolute):
             ratio = other.log2_per_unit / scale.log2_per_unit
             found.append(Mistake(f"{other} values taken for {scale}", ratio))
             found.append(Mistake(f"{scale} values taken for {other}", 1 / ratio))
@@ -56,6 +56,4 @@ class Likeness(NamedTuple):
         """Of the mistake that `factor` undoes, against none. The last term is the Jacobian."""
         free = self.values - 1
         given, undone = FREEDOM + abs(self.distance), FREEDOM + self.distance_times(factor)
-        return (FREEDOM + free) / 2 * (math.log(given) - math.log(undone)) + free * math.log(
-            abs(factor)
-        )
+        return (FREEDOM + free) / 2 * math.log(given / undone) + free * math.log(abs(factor))

@@ -12,9 +12,10 @@ from scorer.core.errors import UsageError
 @dataclass(frozen=True)
 class Scale:
     name: str
-    logged: bool
+    additive: bool  # or else its values are amounts, which are logged on their way to a model
     log2_per_unit: float = 1.0  # what one unit of a log scale is worth
     counts: bool = False  # whether a sample's total is its depth
+    absolute: bool = False  # whether values mean what they say, with no level that could shift
 
     def __str__(self) -> str:
         return self.name
@@ -25,12 +26,14 @@ class Scale:
         return self.log2_per_unit < 0
 
     def from_log2(self, logs: Floats) -> Floats:
-        return logs / self.log2_per_unit if self.logged else np.exp2(logs)
+        return logs / self.log2_per_unit if self.additive else np.exp2(logs)
 
     def require_convertible(self, wanted: "Scale") -> None:
         # Counts and intensities are mostly logged after adding a pseudocount that the table does
         # not state, and only true counts show a sample's depth. So there is no way back.
-        if self != wanted and (self.counts or not wanted.logged):
+        if self != wanted and (
+            self.counts or self.absolute or wanted.absolute or not wanted.additive
+        ):
             raise UsageError(
                 "scale_mismatch",
                 f"the signature takes {wanted} values, and {self} values cannot be turned into "
@@ -41,17 +44,18 @@ class Scale:
         self.require_convertible(wanted)
         if self == wanted:
             return values
-        if self.logged:
+        if self.additive:
             return values * (self.log2_per_unit / wanted.log2_per_unit)
         # Minus infinity makes the range check name a value that has no logarithm.
         with np.errstate(divide="ignore"):
             return wanted.from_log2(np.log2(np.maximum(values, 0)))
 
 
-LOG2 = Scale("log2", logged=True)
-LN = Scale("ln", logged=True, log2_per_unit=1 / math.log(2))
-LOG10 = Scale("log10", logged=True, log2_per_unit=math.log2(10))
-CT = Scale("ct", logged=True, log2_per_unit=-1.0)
-LINEAR = Scale("linear", logged=False)
-COUNTS = Scale("counts", logged=False, counts=True)
-SCALES = {scale.name: scale for scale in (LOG2, LN, LOG10, CT, LINEAR, COUNTS)}
+LOG2 = Scale("log2", additive=True)
+LN = Scale("ln", additive=True, log2_per_unit=1 / math.log(2))
+LOG10 = Scale("log10", additive=True, log2_per_unit=math.log2(10))
+CT = Scale("ct", additive=True, log2_per_unit=-1.0)
+LINEAR = Scale("linear", additive=False)
+COUNTS = Scale("counts", additive=False, counts=True)
+VALUE = Scale("value", additive=True, absolute=True)
+SCALES = {scale.name: scale for scale in (LOG2, LN, LOG10, CT, LINEAR, COUNTS, VALUE)}

@@ -18,6 +18,13 @@ def require(condition: object, rule: str) -> None:
         raise SignatureError("inconsistent", f"the signature breaks a rule of the format: {rule}")
 
 
+def frozen(value: Any) -> Any:
+    """JSON with tuples for its lists, as the fields of a frozen dataclass."""
+    if isinstance(value, dict):
+        return {key: frozen(item) for key, item in value.items()}
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+
 class ArrayStore:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._arrays = arrays

@@ -99,7 +99,7 @@ class FeatureMap:
         sizes = np.array(list(map(len, groups)))
         values = samples.values[:, np.concatenate(groups)]
         starts = sizes.cumsum() - sizes
-        merged = np.add.reduceat(values, starts, axis=1) / (sizes if scale.logged else 1)
+        merged = np.add.reduceat(values, starts, axis=1) / (sizes if scale.additive else 1)
         if scale.counts:  # a negative count must not hide in a sum
             least = np.minimum.reduceat(values, starts, axis=1)
             merged = np.where(least < 0, least, merged)

@@ -107,7 +107,8 @@ class Survey:
         typical = np.zeros(len(self.pipeline.features))
         typical[fingerprint.positions] = fingerprint.means
         effects = np.zeros((len(model.score_names), len(typical)))
-        effects[:, model.positions] = model.effects_at(typical)
+        reach = np.full(len(model.positions), np.median(fingerprint.spreads))
+        effects[:, model.positions] = model.spans(typical, model.positions, reach).T / reach
         errors = surprise_errors(profile)
         counts = np.isfinite(given).sum(axis=0)
         surprises = np.where(np.isfinite(given), given, np.nanmean(given, axis=0)) / errors

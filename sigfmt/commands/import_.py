@@ -16,7 +16,7 @@ from sigfmt.export import writer
     "--reference",
     type=program.PATH,
     multiple=True,
-    help="Data for the fingerprint, and for any --normalize.",
+    help="Data for the fingerprint, any --normalize and cohort constants.",
 )
 @options.reading
 @click.option("--select", metavar="NAME", help="One signature of a table that has several.")
@@ -25,7 +25,7 @@ from sigfmt.export import writer
 )
 @options.description
 def import_(weights: Path, output: Path, force: bool, **arguments: Any) -> None:
-    """Make a signature from published weights, or from R's coef().
+    """Make a signature from published weights, R's coef(), or a RECIPE.toml.
 
     \b
     Example:

@@ -58,7 +58,7 @@ def impute(
 
 def fit_imputation(values: Floats, scale: Scale, max_missing: int) -> Imputation:
     """`values` is samples x inputs, with NaN for the gaps."""
-    logged = scale.logged
+    logged = scale.additive
     with np.errstate(all="ignore"):
         logs = values if logged else np.log(values)
     shown = np.isfinite(logs)
@@ -72,7 +72,7 @@ def fit_imputation(values: Floats, scale: Scale, max_missing: int) -> Imputation
 
     # A feature's mean must not depend on the level of the samples that happen to have it.
     typical = means(logs)
-    for _ in range(3):
+    for _ in range(0 if scale.absolute else 3):
         residuals = np.where(shown[:, anchors], logs[:, anchors] - typical[anchors], 0)
         levels = residuals.sum(axis=1) / np.maximum(shown[:, anchors].sum(axis=1), 1)
         typical = means(logs - (levels - levels.mean())[:, None])

@@ -25,11 +25,11 @@ log = logging.getLogger(__name__)
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _LIMIT = re.compile(
-    rf"\s*(?:(?P<left>{_NUMBER})\s*<=\s*)?(?P<of>mean|score|ct|wells)\s*(?:\((?P<features>.+)\))?"
+    rf"\s*(?:(?P<left>{_NUMBER})\s*<=\s*)?(?P<of>mean|score|value|ct|wells)\s*(?:\((?P<features>.+)\))?"
     rf"\s*(?:(?P<sign>[<>]=)\s*(?P<right>{_NUMBER}))?\s*",
     re.I,
 )
-_FORMS = '"mean(A,B) >= 60", "ct <= 35", "ct(A) <= 30", "wells <= 1" or "-5 <= score <= 5"'
+_FORMS = '"mean(A,B) >= 60", "ct(A) <= 30", "wells <= 1", "0 <= value <= 1" or "-5 <= score <= 5"'
 OF_WELLS = ("ct", "wells")
 
 
@@ -60,6 +60,10 @@ def parse_limit(text: str) -> Declared:
     )
     of, listed = found["of"].lower(), (found["features"] or "").split(",")
     features = tuple(dict.fromkeys(filter(None, map(str.strip, listed))))
+    if of == "score" and len(features) == 1:
+        of, features = f"score_{features[0]}", ()
+    if of == "value" and (low is None or high is None or low == high):
+        raise refusal("needs two different ends")
     if (of == "mean") != bool(features) and of not in OF_WELLS:
         raise refusal("lists features only for a mean, which needs them")
     if of in OF_WELLS and (low is not None or not 0 < (high or 0) <= 64):
@@ -91,11 +95,13 @@ def declared(texts: Iterable[str], input_: Input, inherited: Pipeline | None) ->
 
 
 def _inherited(parent: Pipeline | None, input_: Input) -> Iterable[Declared]:
+    if parent and parent.input.scale.absolute:
+        yield Declared("value", (), parent.limits.lowest, parent.limits.highest)
     for limit in parent.limits.declared if parent else ():
         assert parent is not None
         names = () if limit.inputs is None else [parent.input.features[at] for at in limit.inputs]
         fits = parent.input.scale == input_.scale and -1 not in first_places(names, input_.features)
-        if fits or limit.of == "score":
+        if fits or limit.of.startswith("score"):
             yield Declared(limit.of, tuple(names), limit.lowest, limit.highest)
         elif limit.of == "mean":
             log.warning("The parent's limit on the mean of %s does not apply here.", some(names))
@@ -112,7 +118,7 @@ def _places(limit: Declared, features: Sequence[str]) -> list[int]:
 def stored(limits: Iterable[Declared], features: Sequence[str]) -> tuple[Limit, ...]:
     """A limit on the wells of features that are not among these has nothing left to do."""
     found, known = [], set(features)
-    for limit in limits:
+    for limit in (one for one in limits if one.of != "value"):
         own = limit
         if limit.of in OF_WELLS:
             own = limit._replace(features=tuple(filter(known.__contains__, limit.features)))
@@ -120,6 +126,12 @@ def stored(limits: Iterable[Declared], features: Sequence[str]) -> tuple[Limit, 
             inputs = np.array(_places(own, features)) if own.features else None
             found.append(Limit(own.of, inputs, own.lowest, own.highest))
     return tuple(found)
+
+
+def value_range(limits: Iterable[Declared]) -> tuple[float, float] | None:
+    """The one that was declared for every input."""
+    ranges = [(one.lowest or 0.0, one.highest or 0.0) for one in limits if one.of == "value"]
+    return ranges[-1] if ranges else None
 
 
 def averaged(limits: Iterable[Declared]) -> list[str]:

@@ -23,7 +23,7 @@ from sigfmt.data.arrays import array_dataset
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.joining import Wanted
 from sigfmt.data.labels import LabelOptions, Labels, read_labels
-from sigfmt.data.limits import OF_WELLS, averaged, declared, parse_limit
+from sigfmt.data.limits import OF_WELLS, averaged, declared, parse_limit, value_range
 from sigfmt.data.maps import read_aliases, read_map
 from sigfmt.data.matrix import RawSample, SampleMatrix
 from sigfmt.data.options import DataOptions, given_data, listed, request_of
@@ -97,11 +97,12 @@ def made_up_dataset(features: Sequence[str], options: DataOptions) -> Dataset:
     named = averaged(map(parse_limit, texts := listed(options.get("limits"))))
     places = first_places(named, features)
     features = [*features, *(name for name, at in zip(named, places, strict=True) if at < 0)]
-    logs = (-25 if scale.cycles else 8) + np.sin(
-        np.outer(np.arange(1, 6), np.arange(1, len(features) + 1))
-    )
+    waves = np.sin(np.outer(np.arange(1, 6), np.arange(1, len(features) + 1)))
+    values = scale.from_log2((-25 if scale.cycles else 8) + waves)
+    if (ends := value_range(map(parse_limit, texts))) or scale.absolute:
+        values = np.interp(waves, [-3, 3], ends or (0, 1))
     names, input_ = list("abcde"), table_input(sorted(features), scale, options)
-    raw = SampleMatrix(names, input_.features, list(map(RawSample, scale.from_log2(logs))))
+    raw = SampleMatrix(names, input_.features, list(map(RawSample, values)))
     protocol = table_protocol(scale, options, (), Purpose(as_given=True))
     limits = declared(texts, input_, None)
     return _with_maps(
@@ -124,7 +125,7 @@ def _with_maps(dataset: Dataset, options: DataOptions, known: Collection[str]) -
         return dataset
     if not isinstance(gene_map, str | os.PathLike):
         refuse_unused("on a mapping", map_column=column)
-    amounts = isinstance(input_, TableInput) and not input_.scale.logged
+    amounts = isinstance(input_, TableInput) and not input_.scale.additive
     rule = rule or ("sum" if amounts else "mean")
     if rule != "mean" and not (rule == "sum" and amounts):
         raise UsageError("bad_map_rule", "only counts and linear tables can be summed; use mean")

@@ -28,7 +28,7 @@ class DataOptions(TableOptions, total=False):
         For a matrix that does not name its columns.
     samples : IDs of shape (samples,)
         For a matrix that does not name its rows. Without them, labels go by position.
-    scale : "log2", "ln", "log10", "ct", "linear" or "counts"
+    scale : "log2", "ln", "log10", "ct", "linear", "counts" or "value"
         Needed unless the files' format implies it.
     normalize : str
         One of "none", "median-ratio", "total", "housekeeping", "quantile", "vsn", "rma", "vsn-rma"
@@ -52,7 +52,7 @@ class DataOptions(TableOptions, total=False):
     map_rule : "sum" or "mean"
         By default "sum" for tables that are not logged.
     limits : str, or several
-        Such as "mean(A,B) >= 60", "ct <= 35", "wells <= 1" and "-5 <= score <= 5".
+        Such as "mean(A,B) >= 60", "ct <= 35", "0 <= value <= 1" and "-5 <= score <= 5".
     """
 
     features: Iterable[object] | None

@@ -1,5 +1,6 @@
 """Sets the limits of the checks on raw input, and holds the training data to them."""
 
+import logging
 from dataclasses import replace
 from itertools import chain
 
@@ -24,9 +25,11 @@ from scorer.core import (
     variety,
 )
 from sigfmt.data.dataset import Dataset
-from sigfmt.data.limits import stored
+from sigfmt.data.limits import stored, value_range
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.stats.robust import OUTLIER_LIMIT, robust_sd
+
+log = logging.getLogger(__name__)
 
 # No instrument spans more: mass spectrometry, the widest, reaches about 2^45.
 LARGEST_LOG2 = 64.0
@@ -41,8 +44,27 @@ MIN_VARIETY = 1 / 5
 
 def widest_limits(scale: Scale, *, signed: bool) -> InputLimits:
     """Those that hold on a scale, whatever the cohort."""
-    highest = abs(float(scale.from_log2(np.array(LARGEST_LOG2))))
-    return InputLimits(-highest if scale.logged or signed else 0.0, highest, 0, None, LANE_LIMITS)
+    highest = 1e100 if scale.absolute else abs(float(scale.from_log2(np.array(LARGEST_LOG2))))
+    return InputLimits(-highest if scale.additive or signed else 0.0, highest, 0, None, LANE_LIMITS)
+
+
+def within_range(limits: InputLimits, dataset: Dataset) -> InputLimits:
+    """Values that enter as they are must have a range, since nothing else bounds them."""
+    ends = value_range(dataset.limits)
+    if ends is None and dataset.input.scale.absolute:
+        values = np.array([0, 1]) if dataset.made_up else dataset.raw.values()
+        low, high = float(values.min()), float(values.max())
+        # As much room again on either side, and too few digits to be one patient's value.
+        wide = (float(f"{end:.2g}") for end in (2 * low - high, 2 * high - low))
+        lowest, highest = min(next(wide), np.floor(low)), max(next(wide), np.ceil(high))
+        ends = (
+            (0, 1) if 0 <= low <= high <= 1 else (max(lowest, 0) if low >= 0 else lowest, highest)
+        )
+        log.info(
+            'Taking the range of the values as "%g <= value <= %g". A limit can say otherwise.',
+            *ends,
+        )
+    return replace(limits, lowest=float(ends[0]), highest=float(ends[1])) if ends else limits
 
 
 def fit_limits(raw: SampleMatrix, scale: Scale, required: Indices, *, signed: bool) -> InputLimits:
@@ -101,6 +123,7 @@ def require_usable(dataset: Dataset) -> None:
     """Refuse training samples that no signature on this scale could call."""
     raw, scale = dataset.raw, dataset.input.scale
     limits = widest_limits(scale, signed=dataset.protocol.takes_negatives)
+    limits = within_range(limits, dataset) if value_range(dataset.limits) else limits
     failed = refusals(raw, dataset.input, limits, np.arange(len(dataset.input)))
     for at, reason in failed.items():
         others = f" ({len(failed) - 1} more samples fail too)" if len(failed) > 1 else ""

@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _NCOUNTER_CONTROL = re.compile(r"(POS|NEG)_[A-H](\s*\([\d.]+\))?", re.I)
+_CPG = re.compile(r"cg\d{8}", re.I)
 
 
 class Purpose(NamedTuple):
@@ -182,6 +183,11 @@ def _input(parts: list[Samples], options: DataOptions, default: Scale | None) ->
 
 def table_input(features: Sequence[str], scale: Scale, options: DataOptions) -> TableInput:
     duplicates, column = options.get("duplicates") or "refuse", options.get("column")
+    if not scale.additive and 2 * sum(map(bool, map(_CPG.match, features[:1000]))) > len(
+        features[:1000]
+    ):
+        detail = "these are methylation probes, whose betas must not be logged; give {scale} value"
+        raise UsageError("scale_mismatch", Message(detail))
     if scale.cycles:
         if options.get("duplicates") not in (None, "mean"):
             detail = "replicate wells have their own rule; omit {duplicates}, and see {limits}"
@@ -198,14 +204,14 @@ def table_protocol(
     by_depth = "median-ratio" if purpose.makes_signature else "total"
     as_given = purpose.as_given
     default = "housekeeping" if genes else by_depth if scale.counts and not as_given else "none"
-    suitable = FOR_LOGS if scale.logged else FOR_TABLES
+    suitable = FOR_LOGS if scale.additive else FOR_TABLES
     name = require_protocol(options.get("normalize") or default, suitable, f"{scale} values")
     if name != "housekeeping":
         refuse_unused(f"when normalising by {name}", housekeeping=genes)
-    if pseudocount is not None and (scale.logged or name == "vsn"):
+    if pseudocount is not None and (scale.additive or name == "vsn"):
         raise UsageError("bad_pseudocount", Message("no logarithm is taken; omit {pseudocount}"))
     if pseudocount is None and scale.counts:
         pseudocount = 1
-    elif pseudocount is None and as_given and name == "none" and not scale.logged:
+    elif pseudocount is None and as_given and name == "none" and not scale.additive:
         pseudocount = 0
     return Protocol(name, pseudocount, genes or marked)

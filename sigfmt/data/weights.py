@@ -3,11 +3,12 @@
 import logging
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from scorer.core import (
     InputError,
     LinearModel,
     Message,
+    Model,
     UsageError,
     loose,
     some,
@@ -27,11 +29,13 @@ from sigfmt.data.targets import is_finite_number
 
 log = logging.getLogger(__name__)
 
+AnyModel = TypeVar("AnyModel", bound=Model)
+
 MAX_ROWS = 10**6
 # However coarse the printing, a larger sum than this share of the weights' size is no rounding.
 MAX_ROUNDING = 0.01
 
-_INTERCEPTS = ("intercept", "(intercept)", "(offset)")
+INTERCEPTS = ("intercept", "(intercept)", "(offset)")
 _WEIGHT = re.compile(r"weights?|coef(ficient)?s?|beta|estimate|score")
 _FEATURE = re.compile(r"feature|gene|symbol|term|name|protein|id")
 
@@ -116,19 +120,30 @@ def parse_weights(
         raise UsageError(
             "unknown_class", Message("{classes} takes two: that of a low score, then of a high one")
         )
-    offset = sum(float(text) for name, text in rows if loose(name) in _INTERCEPTS)
-    rows = [(name, text) for name, text in rows if loose(name) not in _INTERCEPTS and float(text)]
-    weights, adjustment = _balanced([Decimal(text) for _, text in rows])
-    link = "identity" if classes is None else "logistic"
+    offset = sum(float(text) for name, text in rows if loose(name) in INTERCEPTS)
+    rows = [(name, text) for name, text in rows if loose(name) not in INTERCEPTS and float(text)]
+    if len(dict(rows)) < len(rows) or not rows:
+        raise InputError("bad_weights", "give each feature once, and some a weight other than 0")
+    found = linear_weights({name: Decimal(text) for name, text in rows}, offset, source)
+    if classes is None:
+        return found
+    return replace(found, model=replace(found.model, link="logistic", classes=tuple(classes)))
+
+
+def linear_weights(
+    printed: Mapping[str, Decimal], offset: float, source: str, *, balance: bool = True
+) -> Weights:
+    numbers = list(printed.values())
+    weights, adjustment = _balanced(numbers) if balance else (np.array(numbers, float), None)
     model = LinearModel(
-        np.arange(len(rows)),
+        np.arange(len(weights)),
         weights[None],
         (float(offset),),
-        link,
-        tuple(classes or ()),
+        "identity",
+        (),
         sums_to_zero(weights),
     )
-    return Weights(tuple(name for name, _ in rows), model, source, adjustment)
+    return Weights(tuple(printed), model, source, adjustment)
 
 
 def _balanced(printed: list[Decimal]) -> tuple[Floats, str | None]:
@@ -136,10 +151,13 @@ def _balanced(printed: list[Decimal]) -> tuple[Floats, str | None]:
     weights = np.array(printed, float)
     if sums_to_zero(weights):
         return weights, None
-    # Trailing zeros may be gone, so the longest weight shows the precision.
-    finest = min(int(number.as_tuple().exponent) for number in printed)
-    digits = max(len(number.as_tuple().digits) for number in printed)
-    units = 10.0 ** np.array([max(finest, number.adjusted() - digits + 1) for number in printed])
+    # Trailing zeros may be gone, so the longest weight shows the precision, in places or in digits.
+    places = np.array([int(number.as_tuple().exponent) for number in printed])
+    digits = np.array([len(number.as_tuple().digits) for number in printed])
+    longest = np.maximum(places.min(), places + digits - digits.max())
+    # But where most of the long ones end sooner, the longest was printed otherwise than they were.
+    usual = np.quantile(places[digits >= min(3, digits.max())], 0.5, method="lower")
+    units = 10.0 ** np.maximum(longest, np.minimum(places, usual))
     total = weights.sum()
     if abs(total) > min(units.sum() / 2, MAX_ROUNDING * np.abs(weights).sum()):
         return weights, None
@@ -148,7 +166,10 @@ def _balanced(printed: list[Decimal]) -> tuple[Floats, str | None]:
     return weights - total * units / units.sum(), note
 
 
-def moved(model: LinearModel, positions: Indices) -> LinearModel:
-    """With its features at other positions, which the format wants in rising order."""
-    order = positions.argsort()
-    return replace(model, positions=positions[order], weights=model.weights.take(order, axis=1))
+def moved(model: AnyModel, positions: Indices) -> AnyModel:
+    """With its features at other positions, which the format wants rising in a linear model."""
+    own: Any = model
+    if isinstance(model, LinearModel):
+        order = positions.argsort()
+        own, positions = replace(model, weights=model.weights.take(order, axis=1)), positions[order]
+    return cast(AnyModel, replace(own, positions=positions))

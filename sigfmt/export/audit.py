@@ -11,6 +11,7 @@ from scorer.core import (
     InputError,
     LinearModel,
     Message,
+    Model,
     Samples,
     some,
 )
@@ -30,10 +31,11 @@ MAX_VALUES = 2_000_000
 MAX_WITHHELD = 0.1  # of the samples; the limits aim at a few per cent
 
 
-def require_private(values: Floats, model: LinearModel, fingerprint: Fingerprint) -> None:
+def require_private(values: Floats, model: Model, fingerprint: Fingerprint) -> None:
     """`values` is patients x all normalised features."""
+    fitted = [("weights", model.positions, model.weights)] if isinstance(model, LinearModel) else []
     for what, positions, stored in (
-        ("weights", model.positions, model.weights),
+        *fitted,
         ("fingerprint", fingerprint.positions, fingerprint.loadings),
     ):
         if len(positions) >= MIN_PROFILE and (likeness := _likeness(values[:, positions], stored)):

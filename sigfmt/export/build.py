@@ -7,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Decision, Floats, Indices, InputError, LinearModel, Mask, Uncertainty
+from scorer.core import Decision, Floats, Indices, InputError, Json, Mask, Model, Uncertainty
 from sigfmt.export.audit import report_withheld, require_private
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
@@ -60,7 +60,7 @@ class AuthorOptions(PlatformOptions, total=False):
 
 def build_signature(
     normalised: Normalised,
-    model: LinearModel,
+    model: Model,
     decision: Decision,
     description: Description,
     *,
@@ -69,6 +69,7 @@ def build_signature(
     ancestor: Ancestor | None = None,
     profiled: Mask | None = None,
     uncertainty: Uncertainty | None = None,
+    examples: Sequence[Json] = (),
 ) -> Signature:
     """The fingerprint is of the `profiled` samples, looks first at the `preferred` features, and
     may borrow from an `ancestor`.
@@ -76,7 +77,14 @@ def build_signature(
     fingerprint = None
     if not normalised.dataset.made_up:
         values = _one_a_patient(normalised.values, profiled)
-        fingerprint = fit_fingerprint(values, model, decision, preferred, ancestor)
+        fingerprint = fit_fingerprint(
+            values,
+            model,
+            decision,
+            preferred,
+            ancestor,
+            absolute=normalised.dataset.input.scale.absolute,
+        )
         fingerprint = with_zeros(fingerprint, normalised, model)
         if description.parent is None:  # a child's weights owe nothing to its own samples
             require_private(values, model, fingerprint)
@@ -84,7 +92,9 @@ def build_signature(
     if fingerprint:
         report_withheld(frozen)
     pipeline = replace(frozen.pipeline, uncertainty=uncertainty)
-    return assemble(pipeline, make_self_test(frozen), description)
+    return assemble(
+        pipeline, replace(make_self_test(frozen), examples=tuple(examples)), description
+    )
 
 
 def _one_a_patient(values: Floats, profiled: Mask | None) -> Floats:

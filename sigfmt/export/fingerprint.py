@@ -13,6 +13,7 @@ from scorer.core import (
     Floats,
     Indices,
     LinearModel,
+    Model,
     Profile,
     ScoredSample,
 )
@@ -68,23 +69,29 @@ class Heritage:
 
 def fit_fingerprint(
     values: Floats,
-    model: LinearModel,
+    model: Model,
     decision: Decision,
     preferred: Indices | None = None,
     ancestor: Ancestor | None = None,
+    *,
+    absolute: bool = False,
 ) -> Fingerprint:
     """On the features that move the scores most, and a background. `values` is samples x all."""
-    if ancestor and (borrowed := _borrowed(values, model, decision, ancestor)):
+    # What stands for one log2 unit. Values that are `absolute` may be of any size.
+    unit = (
+        10 ** np.floor(np.log10(max(np.median(values.std(axis=0)), 1e-3)) + 0.5) if absolute else 1
+    )
+    if ancestor and (borrowed := _borrowed(values, model, decision, ancestor, unit)):
         return borrowed
-    influence = np.abs(model.weights).max(axis=0) * values[:, model.positions].std(axis=0)
+    influence = _effects(model, values) * values[:, model.positions].std(axis=0)
     weighted = model.positions[np.argsort(-influence)[:MAX_WEIGHTED]]
     return _fitted(
-        values, np.union1d(background_features(values, preferred), weighted), model, decision
+        values, np.union1d(background_features(values, preferred), weighted), model, decision, unit
     )
 
 
 def _borrowed(
-    values: Floats, model: LinearModel, decision: Decision, ancestor: Ancestor
+    values: Floats, model: Model, decision: Decision, ancestor: Ancestor, unit: float
 ) -> Fingerprint | None:
     """A few samples cannot show how features vary, so a small child borrows that."""
     theirs, shared = ancestor.fingerprint, np.flatnonzero(ancestor.positions >= 0)
@@ -99,7 +106,7 @@ def _borrowed(
         levels = np.nanmedian(paired - profile.means, axis=1, keepdims=True)
         paired = np.where(np.isfinite(paired), paired, profile.means + levels)
     heritage = Heritage(profile, _deviations(theirs), paired)
-    fingerprint = _fitted(values, ancestor.positions[shared], model, decision, heritage)
+    fingerprint = _fitted(values, ancestor.positions[shared], model, decision, unit, heritage)
     # A handful of samples says nothing of the case mix either.
     return replace(fingerprint, score_means=theirs.score_means, score_spreads=theirs.score_spreads)
 
@@ -107,8 +114,9 @@ def _borrowed(
 def _fitted(
     values: Floats,
     positions: Indices,
-    model: LinearModel,
+    model: Model,
     decision: Decision,
+    unit: float,
     heritage: Heritage | None = None,
 ) -> Fingerprint:
     scores = model.scores(values)
@@ -123,10 +131,14 @@ def _fitted(
     calls = np.array(decision.decide(scores[used]))
     misfit, contrast = _ranges(likeness, calls, heritage)
     scored = [ScoredSample(model, decision, values[at], scores[at]) for at in used.tolist()]
-    tolerances = _tolerances(profile, surprises, scored, model, positions)
+    effects = np.zeros(values.shape[1])
+    effects[model.positions] = _effects(model, values)
+    tolerances = _tolerances(profile, surprises, scored, positions, effects[positions], unit)
     return Fingerprint(
         # A mean of a few samples, all 0 but one, would give that one away if it were exact.
-        np.round(profile.means, 1 if len(values) < SELF_SUFFICIENT else 3),
+        np.round(
+            profile.means, (1 if len(values) < SELF_SUFFICIENT else 3) - round(np.log10(unit))
+        ),
         profile.spreads,
         profile.loadings,
         profile.own_spreads,
@@ -138,6 +150,19 @@ def _fitted(
         score_means=tuple(scores.mean(axis=0).tolist()),
         score_spreads=tuple(scores.std(axis=0, ddof=1).tolist()),
     )
+
+
+def _effects(model: Model, values: Floats) -> Floats:
+    """How much one unit of each of its features moves the scores."""
+    if isinstance(model, LinearModel):
+        effects: Floats = np.abs(model.effects).max(axis=0)
+        return effects
+    # Its scores have units of their own, and a feature that is idle in one patient may not be so
+    # in the next.
+    few, reach = values[:: -(-len(values) // 10)], 2 * values[:, model.positions].std(axis=0) + 1e-9
+    spans = np.mean([np.abs(model.spans(one, model.positions, reach)) for one in few], axis=0)
+    relative = np.nan_to_num(spans / (model.scores(values).std(axis=0) + 1e-300))
+    return np.asarray(np.maximum(relative.max(axis=1) / reach, 1e-9))
 
 
 def _deviations(fingerprint: Fingerprint) -> Floats:
@@ -255,17 +280,15 @@ def _tolerances(
     profile: Profile,
     surprises: Floats,
     scored: list[ScoredSample],
-    model: LinearModel,
     positions: Indices,
+    effects: Floats,
+    unit: float,
 ) -> Floats:
     """How far each feature may lie from what the others predict.
 
     False alarms are spent where they buy most: the features that move the score most are held
     closest. All limits then widen until few held-out samples would lose their call.
     """
-    effects = np.zeros(len(scored[0].outputs))
-    effects[model.positions] = np.abs(model.effects).max(axis=0)
-    effects = effects[positions]
     modelled = surprise_errors(profile)
     modelled *= max(1, np.sqrt(np.mean((surprises / modelled) ** 2)))
     errors = np.sqrt(
@@ -276,7 +299,7 @@ def _tolerances(
     rarity = -np.log(np.maximum(influence / max(influence.sum(), 1e-300), 1e-4))
     for widening in np.arange(0, 20, 0.25):
         tolerances: Floats = np.maximum(
-            (2.6 + (0.6 + widening) * rarity + widening / 2) * errors, MIN_TOLERANCE
+            (2.6 + (0.6 + widening) * rarity + widening / 2) * errors, MIN_TOLERANCE * unit
         )
         wild = np.argwhere((np.abs(surprises) > tolerances) & (effects > 0))
         lost = {

@@ -62,7 +62,7 @@ def _log_profile(frozen: Frozen) -> tuple[Floats, float]:
     """Each input's mean on a log scale, and the typical deviation from it."""
     raw = frozen.inputs
     few, floor = raw.subset(range(min(len(raw), 5))), None
-    if not frozen.pipeline.input.scale.logged:
+    if not frozen.pipeline.input.scale.additive:
         floor = np.median(list(few.each(lambda row: np.quantile(np.abs(row[row != 0]), 0.01)))) / 2
 
     def logged(sample: Floats) -> Floats:
@@ -73,7 +73,6 @@ def _log_profile(frozen: Frozen) -> tuple[Floats, float]:
 
 
 def _clear_of_cutoffs(case: Json, pipeline: Pipeline) -> bool:
-    scores = np.sort(case["expected"]["scores"])
-    # With several scores, the runner-up is the winner's cut-off.
-    gaps = np.subtract.outer(scores[-1:], [*scores[-2:-1], *pipeline.decision.cutoffs])
-    return case["expected"]["status"] != OK or bool((np.abs(gaps) > CUTOFF_MARGIN).all())
+    scores = np.array(case["expected"]["scores"])
+    margins = CUTOFF_MARGIN * np.eye(len(scores))
+    return case["expected"]["status"] != OK or pipeline.decision.holds(scores, margins)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Fingerprint, LinearModel, TableInput
+from scorer.core import Fingerprint, Model, TableInput
 from scorer.core.steps import carried
 from sigfmt.export.fingerprint import SELF_SUFFICIENT
 from sigfmt.preprocessing.protocols import Normalised
@@ -12,7 +12,7 @@ from sigfmt.preprocessing.protocols import Normalised
 MAX_ZEROS = 0.02  # of the samples; a few zeros in training are likelier to be gaps themselves
 
 
-def with_zeros(fingerprint: Fingerprint, normalised: Normalised, model: LinearModel) -> Fingerprint:
+def with_zeros(fingerprint: Fingerprint, normalised: Normalised, model: Model) -> Fingerprint:
     """Stored only where the scorer's own guess is wrong, so that older scorers can read most."""
     dataset, positions, guess = normalised.dataset, fingerprint.positions, fingerprint.zero_is_gap
     if not isinstance(dataset.input, TableInput):

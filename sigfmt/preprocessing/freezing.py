@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scorer.analysis import is_shift_invariant
 from scorer.core import (
     Decision,
     Fingerprint,
     Imputation,
     Indices,
     Input,
-    LinearModel,
     Mask,
     Message,
+    Model,
     Pipeline,
     TableInput,
     UsageError,
+    some,
 )
 from scorer.core.steps import MedianRatio, Step, carried, required_inputs
 from sigfmt.data.dataset import Dataset
@@ -23,7 +25,8 @@ from sigfmt.data.imputation import fit_imputation
 from sigfmt.data.limits import averaged, stored
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.pruning import pruned
-from sigfmt.data.quality import fit_limits, widest_limits
+from sigfmt.data.quality import fit_limits, widest_limits, within_range
+from sigfmt.data.weights import moved
 from sigfmt.preprocessing.protocols import Normalised
 
 
@@ -36,7 +39,7 @@ class Frozen:
 
 def freeze(
     normalised: Normalised,
-    model: LinearModel,
+    model: Model,
     decision: Decision,
     fingerprint: Fingerprint | None,
     max_missing: float,
@@ -54,14 +57,14 @@ def freeze(
         outputs = np.union1d(outputs, np.flatnonzero(carried(normalised.steps, listed)))
 
     steps, needed = pruned(normalised.steps, raw.width, outputs)
-    steps = steps if model.zero_sum else tuple(map(_insisting, steps))
+    steps = steps if is_shift_invariant(model) else tuple(map(_insisting, steps))
     input_ = _narrowed(dataset, needed)
     if len(input_) < raw.width:
         raw = raw.settled(raw.values(needed))
-    model = replace(model, positions=outputs.searchsorted(model.positions))
+    model = moved(model, outputs.searchsorted(model.positions))
     if fingerprint:
         fingerprint = replace(fingerprint, positions=outputs.searchsorted(fingerprint.positions))
-    required = required_inputs(steps, len(input_), model.positions)
+    required = required_inputs(steps, len(input_), np.sort(model.positions))
     if imputation:
         allowed = max_missing if max_missing >= 1 else max_missing * len(required)
         left = np.flatnonzero(np.isin(needed, imputation.anchors))
@@ -79,7 +82,14 @@ def freeze(
         replace(limits.lane, codesets=dataset.codesets),
         stored(dataset.limits, input_.features),
     )
-    limits = replace(limits, lane=lane, declared=declared)
+    limits = replace(within_range(limits, dataset), lane=lane, declared=declared)
+    if odd := [
+        one.of
+        for one in declared
+        if one.of.startswith("score_") and one.of not in model.score_names
+    ]:
+        detail = "{limits} names {name}, and the scores are {names}; correct it"
+        raise UsageError("bad_limit", Message(detail, name=odd[0], names=some(model.score_names)))
     features = tuple(normalised.features[at] for at in outputs)
     pipeline = Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision)
     return Frozen(pipeline, raw, None if dataset.imputed is None else dataset.imputed[:, needed])

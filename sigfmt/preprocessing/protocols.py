@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from scorer.core import ChipInput, Floats, InputError, Scale, some
-from scorer.core.steps import Log, Rebase, Step
+from scorer.core.steps import Log, Rebase, Step, carried
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.layouts.layout import ProbeSets
 from sigfmt.data.matrix import SampleMatrix
@@ -35,6 +35,14 @@ class Normalised:
     steps: tuple[Step, ...]
     features: tuple[str, ...]
     values: Floats  # samples x features, in log2
+
+    @property
+    def measured(self) -> Floats:
+        """The values, with NaN for those that come from a gap that was filled."""
+        if self.dataset.imputed is None:
+            return self.values
+        gaps = [carried(self.steps, inputs) for inputs in self.dataset.imputed]
+        return np.where(gaps, np.nan, self.values)
 
     def without(self, reasons: Mapping[int, str]) -> Self:
         """See `Dataset.without`. The steps stay as they are."""
@@ -77,7 +85,7 @@ def _for_table(protocol: Protocol, scale: Scale) -> list[Fitter]:
     fitters = by_name[protocol.name]
     if scale.log2_per_unit != 1:
         return [_fixed(Rebase(scale.log2_per_unit)), *fitters]
-    if scale.logged or protocol.name == "vsn":
+    if scale.additive or protocol.name == "vsn":
         return fitters
     return [*fitters, partial(fit_log, pseudocount=protocol.pseudocount)]
 

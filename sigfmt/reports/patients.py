@@ -13,7 +13,7 @@ from scorer.readers import FilePath, TableOptions
 from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages
 from sigfmt.reports.page import render
-from sigfmt.reports.rounding import beside, percentages_of, scores_of
+from sigfmt.reports.rounding import beside, outputs_of, percentages_of, scores_of
 from sigfmt.reports.samples import ScoringOptions, batches_of, require_room, score_axis, zones
 
 MAX_TARGETS = 60  # more would not fit the page
@@ -68,6 +68,7 @@ def patient_pages(signature: Signature, batches: Iterable[Batch]) -> dict[str, s
                 facts=facts,
                 scores=scores_of(row, pipeline),
                 intervals=[_interval(ends, pipeline.decision.cutoffs) for ends in row.intervals],
+                outputs=outputs_of(row, pipeline),
                 percentages=percentages_of(row, pipeline),
                 axis=axis,
                 zones=zones(pipeline, axis),

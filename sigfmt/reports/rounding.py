@@ -18,10 +18,38 @@ def beside(value: float, limits: Iterable[float], digits: int = 2) -> str:
 
 
 def scores_of(result: Result, pipeline: Pipeline) -> list[str]:
-    if len(result.scores) > 1:
-        return _ranked(result.scores, 2)
-    limits = [end for one in pipeline.limits.declared if one.of == "score" for end in one.range]
-    return [beside(score, [*pipeline.decision.cutoffs, *limits]) for score in result.scores]
+    decision, names = pipeline.decision, pipeline.model.score_names
+    texts = [
+        beside(score, _marks(pipeline, at, names[at])) for at, score in enumerate(result.scores)
+    ]
+    if texts and decision.rule in ("largest", "smallest"):
+        rivals, sign = decision.scores or range(len(texts)), 1 if decision.rule == "largest" else -1
+        places = _places([sign * result.scores[at] for at in rivals], 2)
+        for at in rivals:
+            texts[at] = f"{result.scores[at]:z.{places}f}"
+    return texts
+
+
+def _marks(pipeline: Pipeline, at: int, name: str) -> list[float]:
+    """The cut-offs and limits of one score."""
+    decisions = pipeline.decision, *pipeline.decision.further
+    marks = [mark for one in decisions if one.scores in ((), (at,)) for mark in one.cutoffs]
+    limits = (one for one in pipeline.limits.declared if one.of in ("score", name))
+    return marks + [end for one in limits for end in one.range]
+
+
+def outputs_of(result: Result, pipeline: Pipeline) -> list[tuple[str, str, str, str]]:
+    """Where a model names several scores: each one's name, value, unit and call."""
+    model, decision = pipeline.model, pipeline.decision
+    calls = dict(
+        zip(
+            (one.scores[0] for one in decision.further), result.further_calls.values(), strict=False
+        )
+    )
+    if decision.rule == "cutoffs" and decision.scores:
+        calls[decision.scores[0]] = result.call
+    named = zip(model.names, scores_of(result, pipeline), model.units, strict=False)
+    return [(*own, calls.get(at) or "") for at, own in enumerate(named) if len(model.names) > 1]
 
 
 def percentages_of(result: Result, pipeline: Pipeline) -> dict[str, str]:
@@ -33,7 +61,8 @@ def percentages_of(result: Result, pipeline: Pipeline) -> dict[str, str]:
     if not values:
         return {}
     if len(result.scores) > 1:
-        texts, marks = _ranked(values, 0), np.zeros((len(values), 0))
+        texts = [f"{value:z.{_places(values, 0)}f}" for value in values]
+        marks = np.zeros((len(values), 0))
     else:
         marks = 100 * pipeline.model.probabilities(np.array(cutoffs).reshape(-1, 1)).T
         texts = [beside(value, own, 0) for value, own in zip(values, marks, strict=True)]
@@ -49,8 +78,7 @@ def percentages_of(result: Result, pipeline: Pipeline) -> dict[str, str]:
     return shown
 
 
-def _ranked(values: Iterable[float], digits: int) -> list[str]:
-    """With as many decimals as it takes to tell the highest from the next."""
-    *_, second, first = sorted(values := list(values))
-    places = next((at for at in range(digits, 17) if round(first, at) > round(second, at)), digits)
-    return [f"{value:z.{places}f}" for value in values]
+def _places(values: Iterable[float], digits: int) -> int:
+    """As many decimals as it takes to tell the highest from the next."""
+    *_, second, first = sorted(values)
+    return next((at for at in range(digits, 17) if round(first, at) > round(second, at)), digits)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scorer import Batch, Result, Signature
-from scorer.core import OK, InputError, Pipeline, Samples
+from scorer.core import OK, InputError, LinearModel, Pipeline, Samples
 from scorer.readers import (
     Request,
     TableOptions,
@@ -19,7 +19,7 @@ from scorer.readers import (
 )
 from sigfmt.reports.charts import Axis
 from sigfmt.reports.drivers import Drivers, Explainer
-from sigfmt.reports.rounding import percentages_of, scores_of
+from sigfmt.reports.rounding import outputs_of, percentages_of, scores_of
 
 MAX_SAMPLES = 10_000
 # The reasons under which the features still mean something. A failed assay has no drivers.
@@ -65,18 +65,26 @@ class Card(NamedTuple):
     drivers: Drivers | None
     scores: list[str]
     percentages: dict[str, str]
+    outputs: list[tuple[str, str, str, str]]
 
 
 def scored(signature: Signature, batches: Iterable[Batch]) -> dict[str, Any]:
     pipeline, survey = signature.pipeline, signature.survey()
-    explainer, cards, inputs = Explainer(pipeline), list[Card](), {}
+    explainer = Explainer(pipeline) if isinstance(pipeline.model, LinearModel) else None
+    cards, inputs = list[Card](), {}
     for batch in map(survey.note, batches):
         require_room(len(cards), batch)
         for at, row in enumerate(batch.results):
             trace = batch.trace if row.code in EXPLAINED else None
-            drivers = explainer.drivers(row, trace.outputs[at]) if trace else None
+            drivers = explainer.drivers(row, trace.outputs[at]) if trace and explainer else None
             cards.append(
-                Card(row, drivers, scores_of(row, pipeline), percentages_of(row, pipeline))
+                Card(
+                    row,
+                    drivers,
+                    scores_of(row, pipeline),
+                    percentages_of(row, pipeline),
+                    outputs_of(row, pipeline),
+                )
             )
         if batch.file and (digest := batch.results[0].input_digest):
             inputs[batch.file] = digest

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from scorer import Batch, Signature
-from scorer.core import Json, as_linear
+from scorer.analysis import formula
+from scorer.core import Chain, Json, as_linear
 from scorer.core.steps import Step
 from scorer.readers import FilePath, TableOptions, blame, refuse_unused
 from sigfmt.arguments import as_signature, takes
@@ -70,7 +71,9 @@ def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str
     manifest, pipeline = signature.manifest, signature.pipeline
     with blame(f"the signature {manifest['about']['name']}"):
         signature.self_test.run(pipeline)
-    weights, features = as_linear(pipeline.model).effects, signature.features
+    model, features = pipeline.model, signature.features
+    lines = list(formula(model, features)) if isinstance(model, Chain) else []
+    weights = np.zeros((1, 0)) if lines else as_linear(model).effects
     largest = np.argsort(-np.abs(weights).max(axis=0), kind="stable")[:WEIGHTS_SHOWN]
     return render(
         "signature",
@@ -80,7 +83,8 @@ def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str
         pipeline=pipeline,
         steps=[(step.kind, _meaning(step)) for step in pipeline.steps],
         weights=[(features[at], weights[:, at].tolist()) for at in largest],
-        heaviest=float(np.abs(weights).max()),
+        heaviest=float(np.abs(weights).max(initial=0)),
+        formula=lines,
         curve=_curve(signature, manifest["training"]),
         figures=_figures(manifest, pipeline.model.classes),
         results=None if batches is None else scored(signature, batches),

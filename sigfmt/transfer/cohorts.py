@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Floats, Indices, InputError, Message, Profile, UsageError
+from scorer.core import Chain, Floats, Indices, InputError, Message, Profile, UsageError
 from sigfmt.stats.mixture import CLASS_SCORES, ClassScores
 from sigfmt.transfer import batches, offsets, unlabelled
+from sigfmt.transfer.constants import frozen_on
 from sigfmt.transfer.offsets import Line
 from sigfmt.transfer.references import Fit, Reference, require_samples
 
@@ -32,6 +33,16 @@ class CaseMix(Reference):
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
         self._comparable(raw, shared, batches.MAX_SPREAD_RATIO)
         return Fit(offsets.to_mean(raw, np.array(self.fingerprint.score_means)), len(raw), {})
+
+    def refrozen(
+        self, model: Chain, ids: Sequence[str], values: Floats, shared: tuple[Indices, Floats]
+    ) -> tuple[Chain, Fit]:
+        if self.measures_error:  # and so claims to hold for any case mix
+            return super().refrozen(model, ids, values, shared)
+        model = frozen_on(model, values)
+        scores = model.scores(np.where(np.isnan(values), np.nanmedian(values, axis=0), values))
+        self._comparable(scores, shared, batches.MAX_SPREAD_RATIO)
+        return model, Fit(offsets.to_mean(scores, scores.mean(axis=0)), len(values), {})
 
     def _comparable(
         self, raw: Floats, shared: tuple[Indices, Floats], narrowest: float

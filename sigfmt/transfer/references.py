@@ -10,6 +10,7 @@ import numpy as np
 
 from scorer import Signature
 from scorer.core import (
+    Chain,
     Floats,
     Indices,
     InputError,
@@ -43,6 +44,7 @@ from sigfmt.stats.metrics import metrics
 from sigfmt.stats.robust import robust_sd
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target
 from sigfmt.transfer import batches, offsets
+from sigfmt.transfer.constants import carried_over
 from sigfmt.transfer.offsets import Line
 from sigfmt.transfer.pairs import sound_pairs
 
@@ -53,6 +55,7 @@ log = logging.getLogger(__name__)
 MIN_CORRELATION = 0.6
 SMALL_DIFFERENCE = 0.6  # of the standard deviation of the parent's scores
 MIN_CLASS_SIZE = 2  # so that leaving one out leaves every class
+MAX_FOLDS = 100
 ROBUST_SAMPLES = 10
 NOISE_SAMPLES = 20
 ROBUST_ROOM = 1.2  # differences have longer tails than a normal distribution
@@ -86,6 +89,17 @@ class Reference(ABC):
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
         """From the samples' weighted sums on the new platform, and their shared features there."""
 
+    def refrozen(
+        self, model: Chain, ids: Sequence[str], values: Floats, shared: tuple[Indices, Floats]
+    ) -> tuple[Chain, Fit]:
+        """A chain has no offset to move, but it may have constants that it took from a cohort."""
+        detail = Message(
+            "this formula's constants depend on a cohort's case mix, which {basis} cannot undo; "
+            "give {bridge}, or {assume_same_case_mix}",
+            basis=self.basis,
+        )
+        raise UsageError("no_reference", detail)
+
     def outputs(self, ids: Sequence[str]) -> Floats | None:
         """The samples after the parent's steps, if they were measured on its platform."""
         return None
@@ -97,20 +111,32 @@ class Reference(ABC):
             return None
         both, theirs, own = np.intersect1d(fingerprint.positions, shared[0], return_indices=True)
         effects = np.zeros((len(fingerprint.score_spreads), len(pipeline.features)))
-        effects[:, pipeline.model.positions] = as_linear(pipeline.model).effects
+        typical, positions = np.zeros(len(pipeline.features)), pipeline.model.positions
+        typical[fingerprint.positions] = fingerprint.means
+        effects[:, positions] = pipeline.model.spans(typical, positions, np.ones(len(positions))).T
         return (
             (fingerprint.on(theirs), effects[:, both], shared[1][:, own]) if len(both) > 1 else None
         )
 
     def _to_scores(self, raw: Floats, wanted: Floats, known: Floats | float = 0) -> Fit:
         """`known` is the covariates' part of the wanted scores."""
+        figures = self._agreement(raw, wanted - known)
+        line = offsets.to_scores(raw, wanted - known)
+        assert line.held_out is not None
+        return Fit(line, len(raw), figures | self._errors(line.held_out + known, wanted))
+
+    def _errors(self, held_out: Floats, wanted: Floats) -> dict[str, float]:
+        decision = self.parent.pipeline.decision
+        figures = {"rmse": float(np.sqrt(np.mean(decision.own(held_out - wanted) ** 2)))}
+        same = np.array(decision.decide(held_out)) == np.array(decision.decide(wanted))
+        return figures | ({"agreement": float(same.mean())} if decision.calls else {})
+
+    def _agreement(self, raw: Floats, wanted: Floats) -> dict[str, float]:
         fingerprint, decision = self.parent.pipeline.fingerprint, self.parent.pipeline.decision
-        wanted = wanted - known
         agreement = float(correlation(*((x - x.mean(axis=0)).ravel() for x in (raw, wanted))))
         difference = float((wanted - raw).std(axis=0, ddof=1).mean())
-        spread = max(
-            wanted.std(axis=0, ddof=1).mean(), *(fingerprint.score_spreads if fingerprint else [0])
-        )
+        known = decision.own(np.array(fingerprint.score_spreads)) if fingerprint else [0]
+        spread = max(wanted.std(axis=0, ddof=1).mean(), *known)
         if agreement < MIN_CORRELATION and difference > SMALL_DIFFERENCE * spread:
             raise InputError(
                 "scores_disagree",
@@ -123,18 +149,7 @@ class Reference(ABC):
                     limit=MIN_CORRELATION,
                 ),
             )
-        line = offsets.to_scores(raw, wanted)
-        assert line.held_out is not None
-        figures = {
-            "correlation": agreement,
-            "rmse": float(np.sqrt(np.mean((line.held_out - wanted) ** 2))),
-        }
-        if decision.calls:
-            same = np.array(decision.decide(line.held_out + known)) == np.array(
-                decision.decide(wanted + known)
-            )
-            figures["agreement"] = float(same.mean())
-        return Fit(line, len(raw), figures)
+        return {"correlation": agreement}
 
 
 class Bridge(Reference):
@@ -187,10 +202,7 @@ class Bridge(Reference):
         return np.array([self.values[name] for name in ids])
 
     def fit(self, ids: Sequence[str], raw: Floats, shared: tuple[Indices, Floats]) -> Fit:
-        require_samples(len(ids), MIN_GROUP_SIZE, self.basis)
-        old, new = self.outputs(ids)[:, shared[0]], shared[1]
-        complete = np.all(np.isfinite(old), axis=0)
-        sound = sound_pairs(old[:, complete], new[:, complete], ids)
+        old, new, sound = self.outputs(ids)[:, shared[0]], shared[1], self._sound(ids, shared)
         wanted = np.array([self.scores[name] for name in ids])
         fit = self._to_scores(raw[sound], wanted[sound])
         differences = (wanted - fit.line.slope * raw)[sound]
@@ -208,6 +220,33 @@ class Bridge(Reference):
                 scatter, np.sqrt(model.effects[:, own] ** 2 @ gaps.var(axis=0, ddof=1))
             )
         return replace(fit, sound=sound, scatter=scatter, paired=True)
+
+    def refrozen(
+        self, model: Chain, ids: Sequence[str], values: Floats, shared: tuple[Indices, Floats]
+    ) -> tuple[Chain, Fit]:
+        sound, theirs = self._sound(ids, shared), self.parent.pipeline.model
+        assert isinstance(theirs, Chain)
+        values, before = values[sound], theirs.values(self.outputs(ids)[sound])
+        wanted, folds = before[:, model.results], np.arange(len(values)) % MAX_FOLDS
+        held_out = np.empty_like(wanted)
+        for fold in set(folds.tolist()):
+            fitted = carried_over(model, values[folds != fold], before[folds != fold])
+            held_out[folds == fold] = fitted.scores(values[folds == fold])
+        own = self.parent.pipeline.decision.own
+        figures = self._agreement(own(held_out), own(wanted)) | self._errors(held_out, wanted)
+        scatter, nothing = (
+            np.sqrt(np.mean((held_out - wanted) ** 2, axis=0)),
+            np.zeros(len(model.names)),
+        )
+        line = Line(nothing, 1.0, scatter / np.sqrt(len(values)), held_out)
+        fit = Fit(line, len(values), figures, sound, scatter=scatter, paired=True)
+        return carried_over(model, values, before), fit
+
+    def _sound(self, ids: Sequence[str], shared: tuple[Indices, Floats]) -> Mask:
+        require_samples(len(ids), MIN_GROUP_SIZE, self.basis)
+        old = self.outputs(ids)[:, shared[0]]
+        complete = np.all(np.isfinite(old), axis=0)
+        return sound_pairs(old[:, complete], shared[1][:, complete], ids)
 
 
 class Labelled(Reference):

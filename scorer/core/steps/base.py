@@ -1,14 +1,16 @@
 """What every step is: frozen state, and a function of one sample."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import accumulate
 from typing import ClassVar, Self
 
 import numpy as np
 
 from scorer.core.arrays import Floats, Indices, Mask
 from scorer.core.errors import Reason
-from scorer.core.store import ArrayStore, Json
+from scorer.core.store import ArrayStore, Json, frozen
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Step(ABC):
         """From its entry, and checked to fit `inputs` values. `Indices` lie among those."""
         own: Json = {}
         for field in fields(cls):
-            own[field.name] = value = entry[field.name]
+            own[field.name] = value = frozen(entry[field.name])
             if field.type is Indices and field.name != "sizes":
                 own[field.name] = store.positions(value, inputs)
             elif field.type is Indices:
@@ -78,3 +80,27 @@ class ReferenceStep(WholeSampleStep):
 
     def requires(self, outputs: Indices, inputs: int) -> Indices:
         return np.flatnonzero(np.bincount(np.concatenate([self.keep[outputs], self.reference])))
+
+
+def apply_steps(steps: Sequence[Step], values: Floats) -> Floats:
+    for step in steps:
+        # Bad values become NaN or infinity, which the checks then name.
+        with np.errstate(all="ignore"):
+            # NumPy sums a row in another order if its values are not side by side.
+            values = step.apply(np.ascontiguousarray(values))
+    return values
+
+
+def carried(steps: Sequence[Step], marked: Mask) -> Mask:
+    """The last step's outputs that come straight from the marked inputs."""
+    for step in steps:
+        marked = step.carries(marked)
+    return marked
+
+
+def required_inputs(steps: Sequence[Step], inputs: int, outputs: Indices) -> Indices:
+    """Those without which the rising `outputs` of the last step have no value."""
+    sizes = accumulate(steps, lambda size, step: step.outputs(size), initial=inputs)
+    for step, size in reversed(list(zip(steps, sizes, strict=False))):
+        outputs = step.requires(outputs, size)
+    return outputs

@@ -49,7 +49,7 @@ def read_table(stream: Stream, name: str, request: Request) -> Samples:
     known = KnownIds(request.features or request.samples)
     # Logarithms have no thousands, and a workbook's numbers are no text.
     ungrouped = is_workbook(stream) or bool(
-        request.decimal or (request.scale and request.scale.logged)
+        request.decimal or (request.scale and request.scale.additive and not request.scale.absolute)
     )
     lines, cycles = table_lines(stream, request.sheet, known.__contains__), request.scale == CT
     start = _short_lines(lines)

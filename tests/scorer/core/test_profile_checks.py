@@ -183,8 +183,8 @@ def test_gaps_that_could_change_the_call_withhold_it():
 
 def test_a_lead_holds_against_swings_only_if_it_is_larger():
     decision, scores = Decision("largest", (), ("a", "b", "c")), np.array([3.0, 1, 0])
-    assert decision.holds(scores, np.array([[5.0, 0], [5, 1.9], [5, 0]]))
-    assert not decision.holds(scores, np.array([[0.0, 1.1], [1, 0], [0, 0]]))
+    assert decision.holds(scores, np.array([[5.0, 0], [5, 1.9], [5, 0]]).T)
+    assert not decision.holds(scores, np.array([[0.0, 1.1], [1, 0], [0, 0]]).T)
 
 
 def test_a_table_full_of_gaps_trains_and_its_samples_get_their_training_scores():

@@ -1,17 +1,22 @@
 """A signature in words."""
 
-from scorer.core.decision import Decision
+import re
+
+from scorer.analysis.invariance import is_shift_invariant
+from scorer.analysis.words import zones
+from scorer.core.decision import Decision, Uncertainty
 from scorer.core.fingerprint import Fingerprint
 from scorer.core.inputs import Input
 from scorer.core.limits import Limit
-from scorer.core.models import LinearModel, as_linear
+from scorer.core.models import LinearModel, Model
 from scorer.core.pipeline import Pipeline
 from scorer.core.store import Json
-from scorer.core.uncertainty import Uncertainty
 
 
 def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | None]:
-    about, model, gaps = manifest["about"], as_linear(pipeline.model), pipeline.imputation
+    about, model, gaps = manifest["about"], pipeline.model, pipeline.imputation
+    decision, limits, input_ = pipeline.decision, pipeline.limits, pipeline.input
+    span = f" from {limits.lowest:.15g} to {limits.highest:.15g}" * input_.scale.absolute
     return {
         "Name": about["name"],
         "Digest": digest,
@@ -22,16 +27,19 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Licence": about["licence"],
         "Platform": manifest["platform"]["name"],
         "Feature IDs": manifest["platform"]["id_namespace"],
-        "Input": f"{pipeline.input}; needs {len(pipeline.required)} values, and checks up to "
+        "Input": f"{input_}{span}; needs {len(pipeline.required)} values, and checks up to "
         f"{len(pipeline.input)}",
         "Steps": ", ".join(step.kind for step in pipeline.steps) or "none",
-        "Model": f"{len(model.positions)} features, {model.link} link, "
-        + ("zero-sum" if model.zero_sum else "not zero-sum, so not shift-invariant"),
+        "Model": _model(model),
+        "Outputs": ", ".join(
+            f"{name} ({unit})" if unit else name
+            for name, unit in zip(model.names, model.units, strict=True)
+        ),
         "High score": model.classes[-1] if len(model.classes) == 2 else None,
         "Covariates": "; ".join(f"{one.name}: {one.allowed}" for one in model.covariates),
         "Survival to": ", ".join(f"{time:g}" for time in model.times),
         "Origin": manifest["origin"] and "; ".join(filter(None, manifest["origin"].values())),
-        "Calls": _zones(pipeline.decision),
+        "Calls": "; ".join(_calls(one, model) for one in (decision, *decision.further)),
         "Training": manifest["training"] and _training(manifest["training"]),
         "Limits": "; ".join(_limit(one, pipeline.input) for one in pipeline.limits.declared),
         "CodeSets": ", ".join(pipeline.limits.lane.codesets),
@@ -44,13 +52,21 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
     }
 
 
-def _zones(decision: Decision) -> str:
+def _model(model: Model) -> str:
+    count, invariant = f"{len(model.positions)} features", is_shift_invariant(model)
+    if isinstance(model, LinearModel):
+        level = "zero-sum" if invariant else "not zero-sum, so not shift-invariant"
+        return f"{count}, {model.link} link, {level}"
+    return f"{count}, a {model.kind} of operations, {'not ' * (not invariant)}shift-invariant"
+
+
+def _calls(decision: Decision, model: Model) -> str:
     if decision.rule == "none":
         return "none: scores only"
-    if decision.rule == "largest":
-        return f"the largest score of {', '.join(decision.calls)}"
-    bounds = zip(decision.calls, decision.cutoffs, strict=False)
-    return "".join(f"{call} <= {cutoff:.15g} < " for call, cutoff in bounds) + decision.calls[-1]
+    if decision.rule != "cutoffs":
+        return f"the {decision.rule} score of {', '.join(decision.calls)}"
+    by = f"by {model.names[decision.scores[0]]}, " if decision.scores and model.names else ""
+    return by + zones(decision.calls, decision.cutoffs, decision.ties)
 
 
 def _limit(limit: Limit, input_: Input) -> str:
@@ -58,6 +74,7 @@ def _limit(limit: Limit, input_: Input) -> str:
     of, low, high = limit.of, limit.lowest, limit.highest
     if limit.inputs is not None and input_.features:
         of += f"({','.join(input_.features[at] for at in limit.inputs)})"
+    of = re.sub("^score_(.*)", r"score(\1)", of)
     if high is None:
         return f"{of} >= {limit.range[0]:.15g}"
     return f"{of} <= {high:.15g}" if low is None else f"{low:.15g} <= {of} <= {high:.15g}"
@@ -81,12 +98,16 @@ def _fingerprint(fingerprint: Fingerprint | None) -> str:
     )
 
 
-def _calibration(calibration: Json, model: LinearModel) -> str:
-    offsets = zip(model.offsets, calibration["offset_errors"], strict=False)
-    return (
+def _calibration(calibration: Json, model: Model) -> str:
+    basis = (
         f"by {calibration['basis']}, on {calibration['samples']} samples "
-        f"({calibration['dropped']} dropped); slope {model.slope:.3g}; offset "
-        + ", ".join(f"{offset:.4g} (standard error {error:.2g})" for offset, error in offsets)
+        f"({calibration['dropped']} dropped)"
+    )
+    if not isinstance(model, LinearModel):
+        return f"{basis}; the cohort's constants were frozen again"
+    offsets = zip(model.offsets, calibration["offset_errors"], strict=False)
+    return f"{basis}; slope {model.slope:.3g}; offset " + ", ".join(
+        f"{offset:.4g} (standard error {error:.2g})" for offset, error in offsets
     )
 
 
