@@ -13,8 +13,8 @@ import scorer
 import sigfmt
 from benchmarks import harness
 from benchmarks.harness import SIGFMT, SIGSCORE, Cost, time_call, time_command, time_r_call
-from scorer.core import ChipInput
-from scorer.core.steps import apply_steps
+from scorer.core.inputs import ChipInput
+from scorer.core.steps.base import apply_steps
 from scorer.readers import read_samples
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.layouts import read_layout

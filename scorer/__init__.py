@@ -8,7 +8,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from scorer.core.errors import InputError, OutputError, SigError, SignatureError, UsageError
-from scorer.core.exports import on_demand
+from scorer.runtime.exports import on_demand
 from scorer.version import __version__
 
 if TYPE_CHECKING:

@@ -24,11 +24,12 @@ from scorer.core.limits import Figure
 from scorer.core.pipeline import Pipeline
 from scorer.core.samples import Samples
 from scorer.core.scales import Scale
-from scorer.core.steps import apply_steps
+from scorer.core.steps.base import apply_steps
 from scorer.core.trace import InputTrace, Trace
 from scorer.core.wells import Wells
 from scorer.readers.blocks import blocks_of, part_of
 from scorer.readers.files import is_pipe, read_samples
+from scorer.readers.lookup import matched
 from scorer.readers.memory import Data
 from scorer.readers.request import Request
 from scorer.readers.roster import Entry, Names, entries_of, with_covariates
@@ -68,7 +69,7 @@ class Matcher:
         self.pipeline.require_scale(samples, scale)
         match = self.last  # read once, since another thread may replace it
         if match is None or not match.serves(samples, scale):
-            self.last = match = self.pipeline.input.match(samples, self.pipeline.required, scale)
+            self.last = match = matched(self.pipeline.input, samples, self.pipeline.required, scale)
         return self.pipeline.line_up(samples, match)
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.analysis.summary import facts
+from scorer.analysis.weights import as_linear
 from scorer.container import hdf5, manifest
 from scorer.container.decoding import decode
 from scorer.core.arrays import Floats
 from scorer.core.errors import Message, SignatureError, UsageError
 from scorer.core.identifiers import loose
 from scorer.core.inputs import TableInput
-from scorer.core.models import as_linear
 from scorer.core.samples import Samples
 from scorer.core.store import Json
 from scorer.readers.files import FilePath, as_paths, read_samples

@@ -8,7 +8,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from scorer import __version__
-from scorer.core import on_demand
+from scorer.runtime import on_demand
 
 if TYPE_CHECKING:
     from sigfmt.calibration import calibrate

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from scorer import Signature
-from scorer.core import (
+from scorer.parts import (
     Chain,
     Floats,
     Indices,
@@ -16,11 +16,17 @@ from scorer.core import (
     Pipeline,
     UsageError,
     as_linear,
-    explain_mismatch,
+    carried,
     some,
 )
-from scorer.core.steps import carried
-from scorer.readers import Data, FilePath, TableOptions, first_places, refuse_unused
+from scorer.readers import (
+    Data,
+    FilePath,
+    TableOptions,
+    explain_mismatch,
+    first_places,
+    refuse_unused,
+)
 from sigfmt.arguments import as_signature, known_as, takes
 from sigfmt.data.labels import LabelOptions, read_labels
 from sigfmt.data.loading import load_dataset

@@ -6,8 +6,8 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from scorer.core import LOG2, Floats, Indices, InputError, explain_mismatch
-from scorer.readers import TableOptions, match
+from scorer.parts import LOG2, Floats, Indices, InputError
+from scorer.readers import TableOptions, explain_mismatch, match
 from sigfmt.arguments import known_as, takes
 from sigfmt.data.joining import Wanted
 from sigfmt.data.loading import data_name, load_dataset

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from scorer.core import UsageError
+from scorer.parts import UsageError
 
 PACKAGES = ("jinja2", "PIL", "scipy", "sklearn", "threadpoolctl")
 

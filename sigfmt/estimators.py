@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from scorer import Signature
-from scorer.core import LOG2, Covariate, Floats, Indices, LinearModel, UsageError
+from scorer.parts import LOG2, Covariate, Floats, Indices, LinearModel, UsageError
 from scorer.readers import TableOptions, names_features, refuse_unused
 from sigfmt.arguments import takes
 from sigfmt.data.covariates import limits_of

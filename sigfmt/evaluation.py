@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from scorer import Result, Signature
-from scorer.core import CONTROL, OK, Floats, InputError, Message, Samples, UsageError, loose, some
+from scorer.parts import CONTROL, OK, Floats, InputError, Message, Samples, UsageError, loose, some
 from scorer.readers import FilePath, TableOptions, blame, ids_or_sheet, table_options
 from sigfmt.arguments import as_signature, takes
 from sigfmt.data.labels import LabelOptions, read_labels

@@ -11,8 +11,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask, Message, UsageError
-from scorer.core.steps import apply_steps
+from scorer.parts import Floats, Indices, Mask, Message, UsageError, apply_steps
 from scorer.readers import TableOptions, refuse_unused
 from scorer.runtime import in_parallel
 from sigfmt.arguments import takes

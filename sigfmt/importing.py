@@ -11,7 +11,7 @@ import numpy as np
 
 from scorer import Signature
 from scorer.analysis import is_shift_invariant
-from scorer.core import (
+from scorer.parts import (
     Chain,
     Decision,
     Indices,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core import Floats, InputError, Message, UsageError
+from scorer.parts import Floats, InputError, Message, UsageError
 from scorer.readers import refuse_unused
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.learning import curves

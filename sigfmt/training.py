@@ -7,8 +7,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from scorer import Signature, __version__
-from scorer.core import ChipInput, Message
-from scorer.core.steps import carried
+from scorer.parts import ChipInput, Message, carried
 from scorer.readers import TableOptions, refuse_unused
 from sigfmt.arguments import known_as, takes
 from sigfmt.comparison import counterpart

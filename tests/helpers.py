@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 import sigfmt
-from scorer.container import describe
+from scorer.container.decoding import describe
 from sigfmt.commands import sigfmt as program
 
 ROOT = Path(__file__).parents[1]

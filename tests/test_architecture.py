@@ -76,11 +76,12 @@ def test_the_core_imports_numpy_the_standard_library_and_itself():
     assert not nodes("scorer/core", ast.Global | ast.Nonlocal)
 
 
-@pytest.mark.parametrize("part", ["container", "readers", "runtime"])
+@pytest.mark.parametrize("part", ["container", "readers", "runtime", "analysis"])
 def test_the_core_s_neighbours_import_it_and_not_each_other(part):
+    allowed = ("scorer.core", f"scorer.{part}", *["scorer.runtime"] * (part == "readers"))
     for file, module, _ in imports(f"scorer/{part}"):
         if module.split(".")[0] == "scorer":
-            assert module.startswith(("scorer.core", f"scorer.{part}")), (file, module)
+            assert module.startswith(allowed), (file, module)
 
 
 def test_the_scorer_never_imports_sigfmt():
@@ -142,7 +143,8 @@ def test_every_option_that_a_message_names_exists():
 def test_no_code_but_the_scales_own_spells_a_scale():
     for file, node in [*nodes("scorer", ast.Constant), *nodes("sigfmt", ast.Constant)]:
         if node.value in ("log2", "ln", "log10"):
-            assert file == "scorer/core/scales.py"
+            # In a chain or a recipe, these words name functions.
+            assert file.startswith(("scorer/core/scales", "scorer/core/chain", "sigfmt/recipes/"))
 
 
 def test_the_house_stays_small():

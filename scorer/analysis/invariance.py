@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from scorer.analysis.weights import as_linear
 from scorer.core.arrays import Floats
 from scorer.core.chain import Affine, Chain, Curve, Operation, UnitLength
-from scorer.core.models import Model, as_linear
+from scorer.core.models import Model
 
 # Of the size of a sum's terms. Weights that were printed to seven digits leave about so much.
 ROUNDING = 1e-6

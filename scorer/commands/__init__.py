@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from scorer.core.exports import on_demand
+from scorer.runtime.exports import on_demand
 
 if TYPE_CHECKING:
     from scorer.commands import data_options, guard, output, program

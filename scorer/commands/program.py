@@ -12,7 +12,7 @@ import click
 
 from scorer.commands.exits import EXIT_OF, Exit
 from scorer.core.errors import SigError
-from scorer.core.progress import progress_log
+from scorer.runtime.progress import progress_log
 from scorer.runtime.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])

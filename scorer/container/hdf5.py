@@ -35,9 +35,7 @@ def read(path: Path) -> tuple[bytes, dict[str, NDArray[Any]]]:
     except OSError as error:
         raise SignatureError("unreadable", f"{error.strerror}; check the path") from None
     if not content.startswith(MAGIC):
-        raise SignatureError(
-            "not_a_signature", "this is not an HDF5 file; give a NAME.sig.h5, before any data"
-        )
+        raise SignatureError("not_a_signature", "this is not an HDF5 file; give a .sig.h5 first")
     if content[8:9] not in (b"\0", b"\2"):
         raise _forbidden("a superblock version other than 0 or 2")
     try:
@@ -58,9 +56,7 @@ def read(path: Path) -> tuple[bytes, dict[str, NDArray[Any]]]:
 def _audit(file: h5py.File) -> dict[str, h5py.Dataset]:
     findings = Findings()
     if len(file) != 3 or _names(file) != ["arrays", "digest", "manifest"]:
-        raise SignatureError(
-            "not_a_signature", "a signature holds /manifest, /digest and /arrays, and nothing else"
-        )
+        raise SignatureError("not_a_signature", "it must hold just /manifest, /digest, /arrays")
     datasets = _members(file, findings)
     # Nothing below /arrays is followed, so hard links cannot lead round a cycle.
     if isinstance(arrays := datasets.pop("/arrays", None), h5py.Group):
@@ -73,10 +69,8 @@ def _audit(file: h5py.File) -> dict[str, h5py.Dataset]:
             own_size, own_chunks = _audit_dataset(dataset, is_array=name.startswith("/arrays/"))
             size, chunks = size + own_size, chunks + own_chunks
     if size > MAX_BYTES or chunks > MAX_CHUNKS:
-        limits = f"the limits are {MAX_BYTES} and {MAX_CHUNKS}"
-        findings.add(
-            "too_large", "/", f"the file declares {size} bytes in {chunks} chunks; {limits}"
-        )
+        cause = f"the file declares {size} bytes in {chunks} chunks"
+        findings.add("too_large", "/", f"{cause}; the limits are {MAX_BYTES} and {MAX_CHUNKS}")
     findings.settle()
     return datasets
 
@@ -152,9 +146,7 @@ def _values(dataset: h5py.Dataset, content: bytes) -> NDArray[Any]:
                 data = planes.T.tobytes() + data[whole:]
         if len(data) != size:
             raise ValueError("a chunk does not have its declared size")
-        part = values[
-            tuple(slice(start, start + side) for start, side in zip(corner, shape, strict=True))
-        ]
+        part = values[tuple(map(slice, corner, np.add(corner, shape)))]
         part[:] = np.frombuffer(data, values.dtype).reshape(shape)[tuple(map(slice, part.shape))]
     return values
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -35,13 +36,8 @@ def parse(raw: bytes) -> Json:
     if len(raw) > MAX_BYTES:
         raise SignatureError("too_large", f"/manifest is over the limit of {MAX_BYTES} bytes")
     try:
-        manifest = json.loads(
-            raw.decode("utf-8"),
-            object_pairs_hook=_unique_keys,
-            parse_float=_finite,
-            parse_constant=_finite,
-            parse_int=_exact,
-        )
+        numbers: Json = {"parse_float": _finite, "parse_constant": _finite, "parse_int": _exact}
+        manifest = json.loads(raw.decode("utf-8"), object_pairs_hook=_unique_keys, **numbers)
         _limit_depth(manifest)
     except RecursionError:
         raise SignatureError("bad_json", f"/manifest nests deeper than {MAX_DEPTH}") from None
@@ -50,22 +46,16 @@ def parse(raw: bytes) -> Json:
 
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise SignatureError("not_a_signature", "/manifest does not describe a signature")
-    if manifest.get("format_version") != FORMAT_VERSION:
-        raise SignatureError(
-            "unknown_version",
-            f"format version {manifest.get('format_version')!s:.20} is not known to this scorer, "
-            f"which reads version {FORMAT_VERSION}; upgrade the scorer",
-        )
+    if (version := manifest.get("format_version")) != FORMAT_VERSION:
+        cause = f"format version {version!s:.20} is not known to this scorer, which reads version"
+        raise SignatureError("unknown_version", f"{cause} {FORMAT_VERSION}; upgrade the scorer")
     findings = Findings()
     faults, defaults = validated(manifest)
     for fault in faults:
         where = "/".join(map(str, ["/manifest", *fault.absolute_path]))
-        if where.startswith(("/manifest/steps/", "/manifest/model/")) and where.endswith(
-            ("/kind", "/version")
-        ):
-            findings.add(
-                "unknown_step", where, f"{fault.instance!s:.40} is not known; upgrade the scorer"
-            )
+        if re.fullmatch("/manifest/(steps|model)/(.*/)?(kind|version)", where):
+            detail = f"{fault.instance!s:.40} is not known; upgrade the scorer"
+            findings.add("unknown_step", where, detail)
         else:
             findings.add("schema", where, fault.message[:200])
     findings.settle()

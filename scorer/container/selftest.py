@@ -88,12 +88,9 @@ class SelfTest:
                 else:
                     same = got == expected
                 if not same:
-                    findings.add(
-                        "self_test_failed",
-                        f"/manifest/self_test/cases/{number}",
-                        f"the file expects {key} {expected}, but this scorer gives {got}; "
-                        "do not use the two together",
-                    )
+                    cause = f"the file expects {key} {expected}, but this scorer gives {got}"
+                    where = f"/manifest/self_test/cases/{number}"
+                    findings.add("self_test_failed", where, f"{cause}; do not use the two together")
                     break
         for number, example in enumerate(self.examples):
             for fault in misses(example, pipeline.model, pipeline.decision):

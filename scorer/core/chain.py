@@ -9,10 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices
+from scorer.core.arrays import Floats, Indices, twice_ranks
 from scorer.core.decision import edges
 from scorer.core.models import Model
-from scorer.core.steps import Combine, Step, twice_ranks
+from scorer.core.steps.base import Step
+from scorer.core.steps.combine import Combine
 from scorer.core.store import ArrayStore, Json, require
 
 MAX_TERMS = 2**22  # the spec's: all the members, which bounds the work that a file can ask for

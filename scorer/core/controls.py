@@ -32,16 +32,15 @@ class Control(NamedTuple):
         return Reason(code, fault or f"it is as a {self.role} control should be", CONTROL)
 
     def _in_positive(self, trace: Trace) -> str | None:
-        reason, scores, (low, high) = trace.reasons.get(0), trace.scores[0], self.scores
+        reason, (low, high) = trace.reasons.get(0), self.scores
+        scores = trace.pipeline.decision.own(trace.scores[0])
         if self == Control(POSITIVE) and trace.wells:  # it may be meant for some targets only
             failed = (trace.wells.slack[0] >= 0) | trace.wells.discordant[0]
             names = trace.input.name(trace.required[failed[trace.required]])
             return names and f"{names} did not amplify, or its wells disagree"
         if reason and reason.withholds and reason.code not in UNUSUAL:
             return f"it fails a check ({reason.code})"
-        if outside := [
-            one for one in trace.pipeline.decision.own(scores) if not low <= one <= high
-        ]:
+        if outside := [one for one in scores if not low <= one <= high]:
             return f"its score is {outside[0]:.5g}, outside {low:g} to {high:g}"
         (call,) = trace.pipeline.decision.decide(trace.scores)
         return None if self.call in (None, call) else f"it is {call}, and not {self.call}"

@@ -45,11 +45,8 @@ class Covariate:
     @property
     def limits(self) -> tuple[float, float]:
         reach = ANY_NUMBER if self.reach is None else self.reach
-        low, high = self.centre - reach, self.centre + reach
-        return (
-            low if self.lowest is None else max(low, self.lowest),
-            high if self.highest is None else min(high, self.highest),
-        )
+        low = max(self.centre - reach, -np.inf if self.lowest is None else self.lowest)
+        return low, min(self.centre + reach, np.inf if self.highest is None else self.highest)
 
     def effect(self, text: str) -> Floats | Reason:
         if not text:

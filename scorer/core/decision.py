@@ -18,9 +18,7 @@ def edges(cutoffs: Sequence[float], ties: Sequence[str]) -> list[float]:
     """The highest number of each zone but the last. A tie falls below, unless it is "above"."""
     require(len(ties) in (0, len(cutoffs)), "each cut-off has one side for its tie")
     pairs = zip_longest(cutoffs, ties)
-    tops = [
-        math.nextafter(cutoff, -math.inf) if tie == "above" else cutoff for cutoff, tie in pairs
-    ]
+    tops = [math.nextafter(cut, -math.inf) if tie == "above" else cut for cut, tie in pairs]
     require(all(low < high for low, high in pairwise(tops)), "the cut-offs rise")
     return tops
 
@@ -65,9 +63,8 @@ class Decision:
         if self.rule == "none":
             return [None] * len(scores)
         if self.rule == "cutoffs":
-            return [
-                self.calls[bisect_left(self.edges, one)] for (one,) in self.own(scores).tolist()
-            ]
+            numbers = self.own(scores)[:, 0].tolist()
+            return [self.calls[bisect_left(self.edges, number)] for number in numbers]
         return [self.calls[winner] for winner in self._winners(scores)]
 
     def agrees(self, *trials: Floats) -> bool:

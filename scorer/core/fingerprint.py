@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.core.arrays import Floats, Indices, Mask, median
-from scorer.core.store import ArrayStore, Json, require
+from scorer.core.store import ArrayStore, Json, frozen, require
 
 # The spec's limits, which bound the work that a stranger's file can ask for.
 MAX_FEATURES = 10_000
@@ -40,13 +40,9 @@ class Profile:
     own_spreads: Floats  # the standard deviation, net of the factors too
 
     def on(self, features: Indices | Mask) -> "Profile":
-        return Profile(
-            self.means[features],
-            self.spreads[features],
-            # In the same memory order whichever features they are, and so with the same rounding.
-            np.ascontiguousarray(self.loadings[:, features]),
-            self.own_spreads[features],
-        )
+        # In the same memory order whichever features they are, and so with the same rounding.
+        loadings, own = np.ascontiguousarray(self.loadings[:, features]), self.own_spreads[features]
+        return Profile(self.means[features], self.spreads[features], loadings, own)
 
     def figures(self, residuals: Floats) -> ProfileFigures:
         """Of samples x features, less the means, with no value missing."""
@@ -63,11 +59,6 @@ class Profile:
             signal=np.full(len(net), self.signal),
             surprises=left[:, 0] / unexplained,
         )
-
-    def covariances(self, weights: Floats) -> Floats:
-        """From sums x features weights, how each feature varies with each weighted sum."""
-        shared: Floats = weights @ self.loadings.T @ self.loadings
-        return shared + weights * self.own_spreads**2
 
     @cached_property
     def signal(self) -> float:
@@ -118,25 +109,13 @@ class Fingerprint(Profile):
         loadings = store.floats(entry["loadings"], None, count)
         require(count <= MAX_FEATURES and len(loadings) <= MAX_FACTORS, "the fingerprint's size")
         require((np.diff(positions) > 0).all(), "the fingerprint's positions rise")
-        require(
-            min(spreads.min(), own.min(), tolerances.min()) >= 1e-6,
-            "the fingerprint's spreads are at least 1e-6",
-        )
-        require(
-            max(np.abs(loadings).max(), own.max()) <= 1e3,
-            "its loadings and spreads are at most 1000",
-        )
-        lists: Json = {
-            key: tuple(entry[key]) for key in ("misfit", "contrast", "score_means", "score_spreads")
-        }
-        require(
-            len(lists["score_means"]) == len(lists["score_spreads"]) == scores, "one figure a score"
-        )
+        require(np.min([spreads, own, tolerances]) >= 1e-6, "its spreads are at least 1e-6")
+        require(np.abs([*loadings, own]).max() <= 1e3, "its loadings and spreads are at most 1000")
+        lists = [entry[key] for key in ("misfit", "contrast", "score_means", "score_spreads")]
+        require(len(lists[2]) == len(lists[3]) == scores, "one figure a score")
         marks = entry["never_zero"] and store.take(entry["never_zero"], "uint8", count)
-        profile = means, spreads, loadings, own
-        return cls(
-            *profile, positions, tolerances, entry["min_features"], **lists, never_zero=marks
-        )
+        limits = frozen([entry["min_features"], *lists, marks])
+        return cls(means, spreads, loadings, own, positions, tolerances, *limits)
 
     @property
     def zero_is_gap(self) -> Mask:

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from scorer.core.errors import some
-
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # What a spreadsheet makes of SEPT2 or MARCH1.
 SPREADSHEET_DATE = re.compile(
@@ -121,19 +119,8 @@ def match_by(wanted: Sequence[str], found: Sequence[str], ways: Iterable[Way]) -
         for at, names in options.items():
             if names:
                 sole = len(names) == 1 and claims[min(names)] == 1
-                matches[at] = Match(
-                    how if sole else "ambiguous", sorted(p for n in names for p in unused[n])
-                )
+                places = sorted(place for name in names for place in unused[name])
+                matches[at] = Match(how if sole else "ambiguous", places)
         for name in claims:
             del unused[name]
     return matches
-
-
-def explain_mismatch(wanted: Sequence[str], found: Sequence[str]) -> str:
-    """Show both kinds of ID, and guess why none match."""
-    roots = {loose(name).split(".")[0] for name in wanted}
-    if any(loose(name).split(".")[0] in roots for name in found):
-        cause = "They differ in a suffix such as a version number; make the suffixes agree"
-    else:
-        cause = "They seem to be of another namespace or species; translate the IDs"
-    return f"expected IDs like {some(wanted, 3)}, but found {some(found, 3)}. {cause}"

@@ -6,7 +6,7 @@ from scorer.core.arrays import Mask, rows_with
 from scorer.core.covariates import joint_effect
 from scorer.core.errors import ERROR, Reason, some
 from scorer.core.limits import Figure, depth, variety
-from scorer.core.steps import apply_steps
+from scorer.core.steps.base import apply_steps
 from scorer.core.trace import Failures, InputTrace, Trace
 
 DEEPER = "check that these are raw counts, or repeat the assay"
@@ -50,10 +50,8 @@ def missing_feature(trace: InputTrace) -> Failures:
 def impossible_value(trace: InputTrace) -> Failures:
     lowest, highest = trace.limits.lowest, trace.limits.highest
     for row in rows_with(outside := (trace.inputs < lowest) | (trace.inputs > highest)):
-        detail = (
-            f"{_worst(trace, row, outside)}, outside {lowest:.3g} to {highest:.3g} for the "
-            f"{trace.input.scale} scale; check the data's scale"
-        )
+        cause = f"{_worst(trace, row, outside)}, outside {lowest:.3g} to {highest:.3g}"
+        detail = f"{cause} for the {trace.input.scale} scale; check the data's scale"
         yield row, Reason("impossible_value", detail)
 
 
@@ -88,10 +86,8 @@ def no_score(trace: Trace) -> Failures:
                 yield row, step.failure
         positions = pipeline.model.positions
         lost = some([pipeline.features[at] for at in positions[~np.isfinite(values[0, positions])]])
-        detail = (
-            f"the steps give no finite value for {lost or 'the score'}, as when 0 is logged "
-            "with no pseudocount; check the data's scale"
-        )
+        cause = f"the steps give no finite value for {lost or 'the score'}"
+        detail = f"{cause}, as when 0 is logged with no pseudocount; check the data's scale"
         yield row, Reason("impossible_value", detail)
 
 

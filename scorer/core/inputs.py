@@ -72,26 +72,18 @@ class TableInput:
 
     def match(self, samples: Samples, required: Indices, scale: Scale | None) -> FeatureMatch:
         if samples.chip is not None:
-            raise InputError(
-                "wrong_input", f"this is a raw array, but the signature takes a {self}"
-            )
+            raise InputError("wrong_input", f"this is a raw array; give a {self}")
         matches = self.find(samples.features)
         for at in required.tolist():
             _require_unambiguous(self.features[at], matches[at], samples.features)
         places = [[] if how == "ambiguous" else positions for how, positions in matches]
         if not any(places):
-            cause = identifiers.explain_mismatch(self.features, samples.features)
-            if not set(samples.names).isdisjoint(self.features):
-                cause = "the feature IDs name the rows; transpose, to give a row a sample"
-            raise InputError("no_matching_features", f"no feature ID matches: {cause}")
+            raise InputError("no_matching_features", "no feature ID matches; translate the IDs")
         counts = np.array(list(map(len, places)))
         merges = self.duplicates != "refuse" or (scale or self.scale).cycles
         if not merges and len(twice := required[counts[required] > 1]):
-            raise InputError(
-                "duplicate_feature",
-                f"more than one entry for {self.name(twice)}, and the signature has no rule "
-                "for that; keep one of each",
-            )
+            cause = f"more than one entry for {self.name(twice)}, and the signature has no rule"
+            raise InputError("duplicate_feature", f"{cause} for that; keep one of each")
         merged = np.flatnonzero(counts > 1).tolist() if merges else ()
         first = np.array([own[0] if own else 0 for own in places])
         absent, repeated = np.flatnonzero(counts != 1), {at: places[at] for at in merged}
@@ -127,18 +119,13 @@ class TableInput:
 
 def _require_unambiguous(feature: str, match: identifiers.Match, found: Sequence[str]) -> None:
     if match.how == "ambiguous":
-        raise InputError(
-            "ambiguous_feature",
-            f"{feature} has no exact match, and {some([found[at] for at in match.positions])} "
-            "can be read in more than one way; give it its exact ID",
-        )
+        rivals = some([found[at] for at in match.positions])
+        cause = f"{feature} has no exact match, and {rivals} can be read in more than one way"
+        raise InputError("ambiguous_feature", f"{cause}; give it its exact ID")
     prone = match.how == "absent" and identifiers.DATE_PRONE.fullmatch(feature)
     if prone and (dates := list(filter(identifiers.SPREADSHEET_DATE.fullmatch, found))):
-        raise InputError(
-            "spreadsheet_date",
-            f"{feature} is absent, and a spreadsheet has made dates of IDs: {some(dates)}; "
-            "export them as text",
-        )
+        cause = f"{feature} is absent, and a spreadsheet has made dates of IDs: {some(dates)}"
+        raise InputError("spreadsheet_date", f"{cause}; export them as text")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from scorer.core.input_checks import DEEPER
 from scorer.core.limits import Figure
 from scorer.core.profile_checks import FOREIGN, GAP_SPREADS
 from scorer.core.scale_mistakes import Likeness, Mistake
-from scorer.core.steps import MedianRatio, apply_steps
+from scorer.core.steps.base import apply_steps
+from scorer.core.steps.median_ratio import MedianRatio
 from scorer.core.trace import Failures, Trace
 
 # These are the spec's. The odds were chosen on public cohorts, on other splits than the
@@ -49,7 +50,7 @@ def low_counts(trace: Trace) -> Failures:
     positions = pipeline.model.positions
     noisy = apply_steps(pipeline.steps, trace.inputs + np.sqrt(trace.inputs + 1))
     errors = (noisy - trace.outputs).take(positions, axis=1)
-    for row in _open(trace, range(len(errors))):
+    for row in set(range(len(errors))).difference(trace.reasons):
         if (mean := trace.inputs[row, trace.required].mean()) < MIN_MEAN_COUNT:
             detail = f"the mean count is {mean:.2g}, and the limit is {MIN_MEAN_COUNT}"
         else:
@@ -80,9 +81,8 @@ def wrong_scale(trace: Trace) -> Failures:
                 remedy = "check the scale and any centring, and declare or convert it"
                 yield row, Reason("wrong_scale", f"{looks}, which changes the result; {remedy}")
         elif reason.code in _UNNAMED and odds[best] > CLEAR and fit.is_explained_by(best):
-            trace.reasons[row] = reason._replace(
-                detail=Message("{looks}: {cause}", looks=looks, cause=reason.detail)
-            )
+            detail = Message("{looks}: {cause}", looks=looks, cause=reason.detail)
+            trace.reasons[row] = reason._replace(detail=detail)
 
 
 def foreign_panel(trace: Trace) -> Failures:
@@ -109,7 +109,7 @@ def zero_value(trace: Trace) -> Failures:
     pipeline, fingerprint, profile = trace.pipeline, trace.pipeline.fingerprint, trace.profile
     if fingerprint is None or profile is None:
         return
-    for row in _open(trace, rows_with(zero := trace.inputs == 0)):
+    for row in set(rows_with(zero := trace.inputs == 0)).difference(trace.reasons):
         measured = pipeline.outputs_of(np.flatnonzero(~zero[row]))[fingerprint.positions]
         surprises = profile.surprises[row]
         gaps = np.flatnonzero(pipeline.never_zero & ~measured & np.isfinite(surprises))
@@ -124,10 +124,6 @@ def zero_value(trace: Trace) -> Failures:
                 "platform does not give, and the result depends on it; write a missing value as NA"
             )
             yield row, Reason("zero_value", detail)
-
-
-def _open(trace: Trace, rows: range | list[int]) -> list[int]:
-    return [row for row in rows if row not in trace.reasons]
 
 
 def _widened(low: float, high: float, variance: float) -> tuple[float, float]:

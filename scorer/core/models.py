@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from scorer.core.arrays import Floats, Indices
 from scorer.core.covariates import Covariate
-from scorer.core.errors import SignatureError, UsageError
+from scorer.core.decision import Decision
+from scorer.core.errors import SignatureError
 from scorer.core.store import ArrayStore, Json, frozen, require
 
 ZERO_SUM_TOLERANCE = 1e-12  # the spec's: what rounding leaves of a sum of thousands of weights
@@ -105,9 +106,8 @@ class LinearModel(Model):
         fits = {"identity": (0, 2), "logistic": (2,), "log_hazard": (0,)}.get(link, ())
         several = link in ("identity", "softmax") and classes == count > 2
         require(several or (count == 1 and classes in fits), "scores and classes suit the link")
-        timed = len(own["times"]) == len(own["baseline"]) and (
-            not own["times"] or link == "log_hazard"
-        )
+        times = own["times"]
+        timed = len(times) == len(own["baseline"]) and (link == "log_hazard" or not times)
         require(timed, "only a log hazard has times, each with a baseline survival")
         covariates = tuple(Covariate.read(one, count) for one in entry["covariates"])
         require(len({one.name for one in covariates}) == len(covariates), "covariates differ")
@@ -141,10 +141,40 @@ def sums_to_zero(weights: Floats) -> bool:
     return bool((excess <= ZERO_SUM_TOLERANCE * np.abs(weights).sum(axis=-1)).all())
 
 
-def as_linear(model: Model) -> LinearModel:
-    """For the work that needs weights, such as showing or calibrating them."""
-    if not isinstance(model, LinearModel):
-        raise UsageError(
-            "no_weights", f"this needs one weight a feature, and a {model.kind} has none"
-        )
-    return model
+class ScoredSample(NamedTuple):
+    """One sample, and what its scores would be if some outputs were otherwise, by any model."""
+
+    model: Model
+    decision: Decision
+    outputs: Floats
+    scores: Floats
+
+    def rescored(self, others: Floats) -> Floats:
+        """Trials x scores, from other outputs. What the covariates add stays."""
+        scores = self.model.scores(np.vstack([self.outputs, others]))
+        moved: Floats = self.scores + (scores[1:] - scores[0])
+        return moved
+
+    def changed(self, positions: Indices, changes: Floats) -> Floats:
+        """The same, from trials x positions changes."""
+        others = np.tile(self.outputs, (len(changes), 1))
+        others[:, positions] += changes
+        return self.rescored(others)
+
+    def is_changed_by(self, positions: Indices, changes: Floats) -> bool:
+        """Whether any trial gives another call. Where there are no calls, any change counts."""
+        others = self.changed(positions, changes)
+        return not self.decision.calls or not self.decision.agrees(self.scores, others)
+
+    def depends_on(self, position: int, surprise: float, tolerance: float) -> bool:
+        """Whether the call could be another if a wild output were anywhere within its limits."""
+        changes = np.array([[-surprise - tolerance], [-surprise + tolerance]])
+        return self.is_changed_by(np.array([position]), changes)
+
+    def withstands(self, positions: Indices, middle: Floats, reach: Floats, order: int = 1) -> bool:
+        """Whether the calls stay while those outputs change by `middle`, give or take `reach`."""
+        moved = self.outputs.copy()
+        moved[positions] += middle
+        spans = self.model.spans(moved, positions, reach)
+        trials = middle + self.decision.hardest(self.scores, spans, order) * reach
+        return self.decision.agrees(self.scores, self.changed(positions, trials))

@@ -21,7 +21,7 @@ from scorer.core.profile_checks import PROFILE_CHECKS, borderline, not_detected
 from scorer.core.samples import Samples
 from scorer.core.scale_mistakes import Mistake, mistakes
 from scorer.core.scales import Scale
-from scorer.core.steps import Step, apply_steps, carried, required_inputs
+from scorer.core.steps.base import Step, apply_steps, carried, required_inputs
 from scorer.core.trace import Failures, Trace
 from scorer.core.wells import Wells
 

@@ -7,7 +7,7 @@ import numpy as np
 from scorer.core.arrays import Floats, rows_with
 from scorer.core.errors import Message, Reason, some
 from scorer.core.limits import Figure
-from scorer.core.steps import apply_steps
+from scorer.core.steps.base import apply_steps
 from scorer.core.trace import Failures, Trace
 
 # How many of its standard deviations an imputed value may be off. The spec's choice: it covers
@@ -24,11 +24,7 @@ FOREIGN = Message("check the scale, the IDs and the assay. {site}", site=NEW_SIT
 def unverified(trace: Trace) -> Failures:
     fingerprint, profile = trace.pipeline.fingerprint, trace.profile
     for row in range(0 if trace.platform_asserted else len(trace.scores)):
-        if (
-            fingerprint is None
-            or profile is None
-            or len(fingerprint.means) < fingerprint.min_features
-        ):
+        if not (fingerprint and profile and len(fingerprint.means) >= fingerprint.min_features):
             # No data could verify the platform, so this alone is a case for asserting it.
             detail = (
                 "the signature knows too little of its platform to check the data by. {site}; "
@@ -59,16 +55,14 @@ def wild_feature(trace: Trace) -> Failures:
     fingerprint, profile = trace.pipeline.fingerprint, trace.profile
     if fingerprint is None or profile is None:
         return
-    beyond = np.abs(profile.surprises) > trace.pipeline.tolerances
+    beyond = np.abs(profile.surprises) > (tolerances := trace.pipeline.tolerances)
     for row in set(rows_with(beyond)).difference(trace.reasons):
         # With few features, one wild value makes the others look wrong too. The worst is named.
         wild = np.flatnonzero(beyond[row])
-        wild = wild[
-            np.argsort(-np.abs(profile.surprises[row, wild]) / fingerprint.tolerances[wild])
-        ]
+        wild = wild[np.argsort(-np.abs(profile.surprises[row, wild]) / tolerances[wild])]
         positions, surprises = fingerprint.positions[wild], profile.surprises[row, wild]
         sample, names = trace.scored(row), [trace.pipeline.features[at] for at in positions]
-        for at, tolerance in enumerate(fingerprint.tolerances[wild].tolist()):
+        for at, tolerance in enumerate(tolerances[wild].tolist()):
             if sample.depends_on(positions[at], surprises[at], tolerance):
                 detail = (
                     f"{names[at]} is {surprises[at]:+.3g} from what the other features "
@@ -79,11 +73,8 @@ def wild_feature(trace: Trace) -> Failures:
                 break
         # Errors that are each too small to change the call can add up.
         if sample.is_changed_by(positions, -surprises[None]):
-            detail = (
-                f"{some(names)} are beyond their limits, and the result depends on them "
-                "together; measure them again"
-            )
-            yield row, Reason("wild_feature", detail)
+            cause = f"{some(names)} are beyond their limits, and the result depends on them"
+            yield row, Reason("wild_feature", f"{cause} together; measure them again")
 
 
 def uncertain_gaps(trace: Trace) -> Failures:
@@ -96,10 +87,8 @@ def uncertain_gaps(trace: Trace) -> Failures:
         positions = positions[pipeline.outputs_of(trace.imputed[row])[positions]]
         reach, sample = GAP_SPREADS * spreads[positions], trace.scored(row)
         if not (np.isfinite(reach).all() and sample.withstands(positions, 0 * reach, reach)):
-            yield (
-                row,
-                Reason("uncertain_gaps", "the missing values could change the call; measure them"),
-            )
+            detail = "the missing values could change the call; measure them"
+            yield row, Reason("uncertain_gaps", detail)
 
 
 def not_detected(trace: Trace) -> Failures:
@@ -124,10 +113,8 @@ def not_detected(trace: Trace) -> Failures:
 
 def _late_scores(trace: Trace, row: int, delays: Floats) -> Floats:
     """From trials x inputs delays, in cycles."""
-    outputs = apply_steps(
-        trace.pipeline.steps, trace.inputs[row] - delays / trace.input.scale.log2_per_unit
-    )
-    return trace.scored(row).rescored(outputs)
+    inputs = trace.inputs[row] - delays / trace.input.scale.log2_per_unit
+    return trace.scored(row).rescored(apply_steps(trace.pipeline.steps, inputs))
 
 
 def borderline(trace: Trace) -> Failures:

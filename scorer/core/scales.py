@@ -31,14 +31,11 @@ class Scale:
     def require_convertible(self, wanted: "Scale") -> None:
         # Counts and intensities are mostly logged after adding a pseudocount that the table does
         # not state, and only true counts show a sample's depth. So there is no way back.
-        if self != wanted and (
-            self.counts or self.absolute or wanted.absolute or not wanted.additive
-        ):
-            raise UsageError(
-                "scale_mismatch",
-                f"the signature takes {wanted} values, and {self} values cannot be turned into "
-                f"those exactly; export the data as {wanted}, or use `sigfmt calibrate`",
-            )
+        one_way = self.counts or self.absolute or wanted.absolute or not wanted.additive
+        if self != wanted and one_way:
+            cause = f"the signature takes {wanted} values, and {self} values cannot be turned into"
+            remedy = f"export the data as {wanted}, or use `sigfmt calibrate`"
+            raise UsageError("scale_mismatch", f"{cause} those exactly; {remedy}")
 
     def convert(self, values: Floats, wanted: "Scale") -> Floats:
         self.require_convertible(wanted)

@@ -34,12 +34,9 @@ class ArrayStore:
         """The named array, which must have this type and shape. None stands for any length."""
         require(name in self._arrays, f"/arrays/{name} exists")
         array = self._arrays[name]
-        require(
-            array.dtype.name == kind
-            and array.ndim == len(shape)
-            and all(want in (None, size) for want, size in zip(shape, array.shape, strict=True)),
-            f"/arrays/{name} is {kind} of shape {' x '.join(str(size or 'any') for size in shape)}",
-        )
+        rule = f"/arrays/{name} is {kind} of shape {' x '.join(str(one or 'any') for one in shape)}"
+        require(array.dtype.name == kind and array.ndim == len(shape), rule)
+        require(all(want in (None, array.shape[axis]) for axis, want in enumerate(shape)), rule)
         self.unused.discard(name)
         return array
 

@@ -10,8 +10,8 @@ from scorer.core.errors import Message, Reason
 from scorer.core.fingerprint import ProfileFigures
 from scorer.core.inputs import Input
 from scorer.core.limits import Figure, InputLimits
+from scorer.core.models import ScoredSample
 from scorer.core.samples import Samples
-from scorer.core.scored import ScoredSample
 from scorer.core.wells import Wells
 
 if TYPE_CHECKING:

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from scorer.core.exports import on_demand
+from scorer.runtime.exports import on_demand
 
 if TYPE_CHECKING:
     from scorer.readers.binary import damaged
     from scorer.readers.blocks import BLOCK_VALUES, blocks_of
     from scorer.readers.files import FilePath, as_paths, read_samples
-    from scorer.readers.lookup import first_places, match
+    from scorer.readers.lookup import explain_mismatch, first_places, match, matched
     from scorer.readers.maps import read_pairs
     from scorer.readers.memory import Data, as_data, as_samples, ids_or_sheet, names_features
     from scorer.readers.names import sample_name
@@ -33,8 +33,9 @@ else:
 __all__ = [
     "BLOCK_VALUES", "Data", "FilePath", "Names", "Request", "RunSheet", "SampleSheet", "Stream",
     "TableOptions", "as_data", "as_paths", "as_samples", "as_sheet", "blame", "blocks_of",
-    "damaged", "entries_of", "first_places", "ids_or_sheet", "is_missing", "is_table", "match",
-    "names_features", "numbered_lines", "open_bytes", "open_lines", "open_table", "read_pairs",
-    "read_samples", "refuse_unused", "require_no_error", "roles_of", "sample_name", "scale_named",
-    "table_lines", "table_options", "to_number", "with_point", "without_factor", "without_unit",
+    "damaged", "entries_of", "explain_mismatch", "first_places", "ids_or_sheet", "is_missing",
+    "is_table", "match", "matched", "names_features", "numbered_lines", "open_bytes", "open_lines",
+    "open_table", "read_pairs", "read_samples", "refuse_unused", "require_no_error", "roles_of",
+    "sample_name", "scale_named", "table_lines", "table_options", "to_number", "with_point",
+    "without_factor", "without_unit",
 ]  # fmt: skip

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scorer.core.progress import report_progress
 from scorer.core.samples import MAX_CELLS, Samples
+from scorer.runtime.progress import report_progress
 
 BLOCK_VALUES = 2**18  # about as many as stay in the processor's cache
 

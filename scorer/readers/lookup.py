@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from scorer.core.arrays import Indices
+from scorer.core.errors import InputError, some
 from scorer.core.identifiers import (
     BY_CASE,
     loose,
@@ -13,6 +15,9 @@ from scorer.core.identifiers import (
     stems,
     unversioned,
 )
+from scorer.core.inputs import FeatureMatch, Input
+from scorer.core.samples import Samples
+from scorer.core.scales import Scale
 from scorer.readers.names import run_name
 
 _is_plain = re.compile(r"\w+", re.A).fullmatch
@@ -53,3 +58,28 @@ class KnownIds:
 
     def count(self, names: Iterable[str]) -> int:
         return sum(name in self for name in set(names))
+
+
+def explain_mismatch(wanted: Sequence[str], found: Sequence[str]) -> str:
+    """Show both kinds of ID, and guess why none match."""
+    roots = {loose(name).split(".")[0] for name in wanted}
+    if any(loose(name).split(".")[0] in roots for name in found):
+        cause = "They differ in a suffix such as a version number; make the suffixes agree"
+    else:
+        cause = "They seem to be of another namespace or species; translate the IDs"
+    return f"expected IDs like {some(wanted, 3)}, but found {some(found, 3)}. {cause}"
+
+
+def matched(
+    input_: Input, samples: Samples, required: Indices, scale: Scale | None
+) -> FeatureMatch:
+    """As the input's own `match`, with the likely cause if no ID matches."""
+    try:
+        return input_.match(samples, required, scale)
+    except InputError as error:
+        if error.code != "no_matching_features":
+            raise
+    cause = explain_mismatch(input_.features, samples.features)
+    if not set(samples.names).isdisjoint(input_.features):
+        cause = "the feature IDs name the rows; transpose, to give a row a sample"
+    raise InputError("no_matching_features", f"no feature ID matches: {cause}")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from scorer.core.errors import InputError
-from scorer.core.progress import report_progress
+from scorer.runtime.progress import report_progress
 
 Stream: TypeAlias = "io.BufferedReader[Any]"
 Watch = Callable[[bytes], None]

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from scorer.core.progress import progress_log, report_progress
+from scorer.runtime.progress import progress_log, report_progress
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -113,7 +113,7 @@ class Survey:
         counts = np.isfinite(given).sum(axis=0)
         surprises = np.where(np.isfinite(given), given, np.nanmean(given, axis=0)) / errors
         # Another case mix moves the features as they vary with the score. That is no site's doing.
-        mix = profile.covariances(effects[:, fingerprint.positions[present]])
+        mix = covariances(profile, effects[:, fingerprint.positions[present]])
         along = profile.figures(mix).surprises[: len(present) // MIN_FEATURES] / errors
         surprises -= surprises @ np.linalg.pinv(along, 1e-6) @ along
         sampling = surprises.var(axis=0) * len(given) / (counts - 1) / counts
@@ -130,6 +130,12 @@ class Survey:
             float(np.sqrt(MAX_EFFECT**2 + chance)),
             tuple(bias.tolist()),
         )
+
+
+def covariances(profile: Profile, weights: Floats) -> Floats:
+    """From sums x features weights, how each feature varies with each weighted sum."""
+    shared: Floats = weights @ profile.loadings.T @ profile.loadings
+    return shared + weights * profile.own_spreads**2
 
 
 def surprise_errors(profile: Profile) -> Floats:

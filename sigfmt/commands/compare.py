@@ -7,7 +7,7 @@ import numpy as np
 
 from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
-from scorer.core import OutputError, some
+from scorer.parts import OutputError, some
 from scorer.readers import refuse_unused
 from sigfmt import comparison
 from sigfmt.commands import options

@@ -10,7 +10,7 @@ import click
 from scorer import Signature
 from scorer.commands import data_options, program
 from scorer.commands import output as out
-from scorer.core import SCALES
+from scorer.parts import SCALES
 from sigfmt.data.options import PROTOCOLS
 from sigfmt.export.manifest import About
 from sigfmt.export.writer import write

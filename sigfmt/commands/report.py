@@ -8,7 +8,7 @@ import click
 from scorer import Batch, load
 from scorer.commands import Tally, data_options, guard, program
 from scorer.commands import output as out
-from scorer.core import OutputError
+from scorer.parts import OutputError
 from scorer.readers import refuse_unused
 from sigfmt.commands.options import page
 from sigfmt.reports.patients import patient_pages

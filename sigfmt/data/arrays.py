@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from scorer.core import LINEAR, Chip, ChipInput, Message, UsageError
+from scorer.parts import LINEAR, Chip, ChipInput, Message, UsageError
 from scorer.readers import as_paths, blame, read_samples, refuse_unused, sample_name, scale_named
 from scorer.runtime import in_parallel
 from sigfmt.data.dataset import Dataset

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import MISSING_CODES, Covariate, Floats, InputError, Message
+from scorer.parts import MISSING_CODES, Covariate, Floats, InputError, Message
 from sigfmt.data.targets import classes_of, is_finite_number
 
 # In standard deviations. Further out, a value is likelier to be in another unit.

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from scorer.core import Input, InputError, Mask
+from scorer.parts import Input, InputError, Mask
 from sigfmt.data.limits import Declared
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.options import Protocol

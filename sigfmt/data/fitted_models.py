@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core import Floats, LinearModel, Message, UsageError, sums_to_zero
+from scorer.parts import Floats, LinearModel, Message, UsageError, sums_to_zero
 from sigfmt.data.weights import Weights
 
 PROBES = 60

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Floats, Imputation, InputError, Mask, Scale, TableInput, some
+from scorer.parts import Floats, Imputation, InputError, Mask, Scale, TableInput, some
 from sigfmt.stats.robust import evenly_spaced
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Self
 
-from scorer.core import InputError, Message, some
+from scorer.parts import InputError, Message, some
 from scorer.readers import SampleSheet
 from sigfmt.stats.target import MIN_GROUP_SIZE
 

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from scorer.core import InputError, Message, Samples, SigError, UsageError, loose
+from scorer.parts import InputError, Message, Samples, SigError, UsageError, loose
 from scorer.readers import (
     Data,
     SampleSheet,

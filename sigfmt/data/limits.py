@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.core import (
+from scorer.parts import (
     LATEST_CT,
     WELL_SPREAD,
     Input,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core import InputError, Message, Samples, TableInput, UsageError, some
+from scorer.parts import InputError, Message, Samples, TableInput, UsageError, some
 from scorer.readers import (
     Data,
     blame,

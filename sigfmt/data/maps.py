@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, Message, explain_mismatch, loose, some
+from scorer.parts import Floats, Indices, InputError, Message, loose, some
 from scorer.readers import (
     FilePath,
     blame,
+    explain_mismatch,
     match,
     numbered_lines,
     open_bytes,

@@ -12,8 +12,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.core import Floats, Indices
-from scorer.core.steps import Step, apply_steps
+from scorer.parts import Floats, Indices, Step, apply_steps
 from scorer.readers import BLOCK_VALUES
 from scorer.runtime import in_parallel
 from sigfmt.data.pruning import pruned

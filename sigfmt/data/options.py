@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scorer.core import Message, Scale, UsageError
+from scorer.parts import Message, Scale, UsageError
 from scorer.readers import (
     Data,
     FilePath,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, some
+from scorer.parts import Floats, Indices, InputError, some
 from sigfmt.data.labels import MIN_SAMPLES, Outcomes
 from sigfmt.stats.replicates import merged, replicate_sets
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target

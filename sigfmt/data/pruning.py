@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from scorer.core import Indices
-from scorer.core.steps import (
+from scorer.parts import (
     Combine,
     GroupStep,
+    Indices,
     MedianRatio,
     ProbeSummary,
     ReferenceStep,

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from scorer.core import (
+from scorer.parts import (
     INPUT_CHECKS,
     LINEAR,
     Floats,

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Indices, InputError, Message, loose, some
+from scorer.parts import Indices, InputError, Message, loose, some
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from scorer.core import (
+from scorer.parts import (
     FeatureMatch,
     Floats,
     InputError,
@@ -26,7 +26,7 @@ from scorer.core import (
     match_features,
     some,
 )
-from scorer.readers import Names, blame, entries_of, refuse_unused, scale_named
+from scorer.readers import Names, blame, entries_of, matched, refuse_unused, scale_named
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import impute
 from sigfmt.data.joining import Wanted
@@ -138,7 +138,7 @@ def _lined_up(
         if id(part) not in matches:
             with blame(part.file or "the data"):
                 if match is None or not match.serves(part, None):
-                    match = input_.match(part, np.arange(len(input_)), None)
+                    match = matched(input_, part, np.arange(len(input_)), None)
             matches[id(part)] = match
         own = np.asarray(part.matrix[at : at + 1], float)
         if censored is None:

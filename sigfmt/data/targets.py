@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorer.core import InputError, Message, UsageError, as_number, label_key, loose, some
+from scorer.parts import InputError, Message, UsageError, as_number, label_key, loose, some
 from sigfmt.stats.target import FAMILIES, MIN_GROUP_SIZE, Target
 
 MAX_CLASSES = 64  # the format's

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from scorer.core import (
+from scorer.parts import (
     Floats,
     Indices,
     InputError,

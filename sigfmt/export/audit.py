@@ -5,16 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from scorer.core import (
-    Fingerprint,
-    Floats,
-    InputError,
-    LinearModel,
-    Message,
-    Model,
-    Samples,
-    some,
-)
+from scorer.parts import Fingerprint, Floats, InputError, LinearModel, Message, Model, Samples, some
 from sigfmt.preprocessing.freezing import Frozen
 from sigfmt.stats.correlation import unit_rows
 from sigfmt.stats.robust import evenly_spaced

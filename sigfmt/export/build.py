@@ -7,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Decision, Floats, Indices, InputError, Json, Mask, Model, Uncertainty
+from scorer.parts import Decision, Floats, Indices, InputError, Json, Mask, Model, Uncertainty
 from sigfmt.export.audit import report_withheld, require_private
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.core import (
+from scorer.parts import (
     Decision,
     Fingerprint,
     Floats,

@@ -9,8 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer import Signature
-from scorer.container import FORMAT, FORMAT_VERSION, SelfTest, describe, validated
-from scorer.core import Floats, Json, Message, Pipeline, Scale, SignatureError, UsageError
+from scorer.parts import (
+    FORMAT,
+    FORMAT_VERSION,
+    Floats,
+    Json,
+    Message,
+    Pipeline,
+    Scale,
+    SelfTest,
+    SignatureError,
+    UsageError,
+    describe,
+    validated,
+)
 
 # R shows a matrix transposed, so each one names its axes.
 AXES = {

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.container import SelfTest
-from scorer.core import NO_CALL, OK, Covariate, Floats, Json, Pipeline
+from scorer.parts import NO_CALL, OK, Covariate, Floats, Json, Pipeline, SelfTest
 from sigfmt.preprocessing.freezing import Frozen
 
 SEEDS_TRIED = 16

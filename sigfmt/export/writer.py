@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Message, UsageError
+from scorer.parts import Message, UsageError
 from scorer.readers import FilePath
 from scorer.runtime import require_folder, require_no_input, saving
 

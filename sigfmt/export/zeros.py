@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Fingerprint, Model, TableInput
-from scorer.core.steps import carried
+from scorer.parts import Fingerprint, Model, TableInput, carried
 from sigfmt.export.fingerprint import SELF_SUFFICIENT
 from sigfmt.preprocessing.protocols import Normalised
 

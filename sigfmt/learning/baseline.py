@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Floats, LinearModel, Message, UsageError
+from scorer.parts import Floats, LinearModel, Message, UsageError
 from sigfmt.stats.target import Target
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, LinearModel, Mask, Message
+from scorer.parts import Floats, Indices, InputError, LinearModel, Mask, Message
 from sigfmt.learning import curves
 from sigfmt.learning.folds import fit_weights, fold_masks
 from sigfmt.learning.learners.base import Candidate, Learner, loss_of

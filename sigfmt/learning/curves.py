@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorer.core import Floats, Indices, UsageError
+from scorer.parts import Floats, Indices, UsageError
 
 RULES = ("min", "1se")
 # A curve has clearly turned once it is this far above a minimum that lies this far back.

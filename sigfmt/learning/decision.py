@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scorer.core import Decision, Floats, InputError, Message, UsageError, loose
+from scorer.parts import Decision, Floats, InputError, Message, UsageError, loose
 
 
 def make_decision(

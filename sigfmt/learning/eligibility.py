@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask, Scale, loose
+from scorer.parts import Floats, Indices, Mask, Scale, loose
 from scorer.readers import FilePath
 from sigfmt.data.imputation import PLENTY
 from sigfmt.data.maps import read_panel

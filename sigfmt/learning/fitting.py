@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Decision, Floats, Indices, LinearModel, Message
+from scorer.parts import Decision, Floats, Indices, LinearModel, Message
 from scorer.readers import blame
 from sigfmt.data.covariates import CovariateDesign
 from sigfmt.data.labels import Outcomes

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core import Floats, Indices, InputError, Mask, UsageError
+from scorer.parts import Floats, Indices, InputError, Mask, UsageError
 from sigfmt.stats.target import Target
 
 FOLDS = 10  # as in glmnet

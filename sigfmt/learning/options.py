@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypedDict
 
-from scorer.core import Message, UsageError
+from scorer.parts import Message, UsageError
 from scorer.readers import FilePath, refuse_unused
 from sigfmt.data.labels import Outcomes
 from sigfmt.learning.learners.base import Learner

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core import Floats, UsageError
+from scorer.parts import Floats, UsageError
 from sigfmt.solver.homotopy import Penalty
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Message, UsageError
+from scorer.parts import Floats, Indices, Message, UsageError
 from scorer.runtime import in_parallel
 from sigfmt.learning.crossvalidation import Selection, Tuning, discounted, gain, select
 from sigfmt.learning.learners import penalised

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Decision, Floats, Indices, InputError, LinearModel
+from scorer.parts import Decision, Floats, Indices, InputError, LinearModel
 from scorer.runtime import in_parallel
 from sigfmt.learning.folds import FOLDS, make_folds
 from sigfmt.learning.learners.base import loss_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Decision, Floats, Indices, InputError, Message
+from scorer.parts import Decision, Floats, Indices, InputError, Message
 from sigfmt.learning.crossvalidation import Selection, Tuning, select
 from sigfmt.learning.procedure import Procedure, choose, cross_validate
 from sigfmt.learning.studies import (

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Floats, LinearModel
+from scorer.parts import Floats, LinearModel
 
 TRIFLE = 0.005  # of the scores' standard deviation: what all the dropped weights may move them by
 

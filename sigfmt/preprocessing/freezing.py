@@ -5,21 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scorer.analysis import is_shift_invariant
-from scorer.core import (
+from scorer.parts import (
     Decision,
     Fingerprint,
     Imputation,
     Indices,
     Input,
     Mask,
+    MedianRatio,
     Message,
     Model,
     Pipeline,
+    Step,
     TableInput,
     UsageError,
+    carried,
+    required_inputs,
     some,
 )
-from scorer.core.steps import MedianRatio, Step, carried, required_inputs
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import fit_imputation
 from sigfmt.data.limits import averaged, stored

@@ -7,8 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, Message, Pipeline, Profile, as_linear, some
-from scorer.core.steps import Combine
+from scorer.parts import (
+    Combine,
+    Floats,
+    Indices,
+    InputError,
+    Message,
+    Pipeline,
+    Profile,
+    as_linear,
+    some,
+)
+from scorer.verification import covariances
 from sigfmt.preprocessing.protocols import Normalised
 
 log = logging.getLogger(__name__)
@@ -47,7 +57,7 @@ def completed(parent: Pipeline, normalised: Normalised, places: Indices) -> Comp
     # Each row is a prediction less its target, and so sums to zero.
     misses = np.array([_miss(fingerprint, present, target) for target in targets.tolist()])
     in_scores = model.effects[:, lacking] @ misses
-    errors = np.sqrt((fingerprint.covariances(in_scores) * in_scores).sum(axis=1))
+    errors = np.sqrt((covariances(fingerprint, in_scores) * in_scores).sum(axis=1))
     cost = math.hypot(*errors) / max(math.hypot(*fingerprint.score_spreads), 1e-300)
     if cost > MAX_COST:
         raise _refusal(

@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from scorer.core import ChipInput, Floats, InputError, Scale, some
-from scorer.core.steps import Log, Rebase, Step, carried
+from scorer.parts import ChipInput, Floats, InputError, Log, Rebase, Scale, Step, carried, some
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.layouts.layout import ProbeSets
 from sigfmt.data.matrix import SampleMatrix

@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Self
 
-from scorer.core import InputError, some
+from scorer.parts import InputError, some
 
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".gz")
 

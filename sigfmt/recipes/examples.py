@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.container import misses
-from scorer.core import Decision, Json, Model, Scale, some
+from scorer.parts import Decision, Json, Model, Scale, misses, some
 from sigfmt.recipes.entries import Entry, nearest
 from sigfmt.recipes.names import numbers_by_name
 from sigfmt.recipes.outputs import Outputs

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scorer.core import Floats, Rank, UnitLength, as_number, loose, some
+from scorer.parts import Floats, Rank, UnitLength, as_number, loose, some
 from sigfmt.data.weights import INTERCEPTS
 from sigfmt.recipes.entries import Entry, nearest
 from sigfmt.recipes.links import Group, Links, Terms, piece

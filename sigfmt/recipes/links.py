@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Affine, Chain, Curve, Indices, Json, Operation, Rank, UnitLength
+from scorer.parts import Affine, Chain, Curve, Indices, Json, Operation, Rank, UnitLength
 
 # By label, where each value is. How many features there are is known only at the end, so until
 # then they count down from -1, and what the operations make counts up from 0.

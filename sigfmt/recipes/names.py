@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from scorer.core import InputError, Samples, loose, some
+from scorer.parts import InputError, Samples, loose, some
 from scorer.readers import Request, blame, read_samples
 from sigfmt.data.targets import is_finite_number
 from sigfmt.data.weights import read_weight_rows

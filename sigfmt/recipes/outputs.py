@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from scorer.core import Decision, as_number
+from scorer.parts import Decision, as_number
 from sigfmt.recipes.entries import Entry, nearest
 from sigfmt.recipes.formula import require_rising
 from sigfmt.recipes.links import Group

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core import SCALES, Affine, Chain, Decision, InputError, Model, Scale, UsageError
+from scorer.parts import SCALES, Affine, Chain, Decision, InputError, Model, Scale, UsageError
 from scorer.readers import numbered_lines, open_bytes
 from sigfmt.data.limits import parse_limit
 from sigfmt.data.weights import Weights, linear_weights

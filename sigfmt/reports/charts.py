@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core import Floats
+from scorer.parts import Floats
 
 # From below to above: blue, white, red.
 HEAT_COLOURS = np.array([(33, 102, 172), (250, 250, 250), (178, 24, 43)])

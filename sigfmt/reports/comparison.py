@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Floats, InputError, Message, as_linear, some
+from scorer.parts import Floats, InputError, Message, as_linear, some
 from scorer.readers import FilePath, first_places
 from sigfmt.arguments import as_signature
 from sigfmt.comparison import Comparison

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorer import Result
-from scorer.core import Floats, Pipeline, Reason, as_linear
+from scorer.parts import Floats, Pipeline, Reason, as_linear
 
 SHOWN = 6
 

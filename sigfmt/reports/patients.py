@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any, Unpack
 
 from scorer import Batch, Result, Signature
-from scorer.core import CONTROL, ERROR, OK, Figure, Trace
+from scorer.parts import CONTROL, ERROR, OK, Figure, Trace
 from scorer.readers import FilePath, TableOptions
 from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages

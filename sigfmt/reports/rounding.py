@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from scorer import Result
-from scorer.core import Pipeline
+from scorer.parts import Pipeline
 
 
 def beside(value: float, limits: Iterable[float], digits: int = 2) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scorer import Batch, Result, Signature
-from scorer.core import OK, InputError, LinearModel, Pipeline, Samples
+from scorer.parts import OK, InputError, LinearModel, Pipeline, Samples
 from scorer.readers import (
     Request,
     TableOptions,

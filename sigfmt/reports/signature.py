@@ -9,8 +9,7 @@ import numpy as np
 
 from scorer import Batch, Signature
 from scorer.analysis import formula
-from scorer.core import Chain, Json, as_linear
-from scorer.core.steps import Step
+from scorer.parts import Chain, Json, Step, as_linear
 from scorer.readers import FilePath, TableOptions, blame, refuse_unused
 from sigfmt.arguments import as_signature, takes
 from sigfmt.dependencies import require_packages

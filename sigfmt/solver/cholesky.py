@@ -7,7 +7,7 @@ from it still leads downhill to the same optimum, and costs k^2 in place of k^3.
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask
+from scorer.parts import Floats, Indices, Mask
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.systems import System, damping
 

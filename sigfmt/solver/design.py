@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.core import Floats, Indices, Mask
+from scorer.parts import Floats, Indices, Mask
 
 BLOCK_VALUES = 2**16
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, Mask
+from scorer.parts import Floats, Indices, InputError, Mask
 from sigfmt.solver import newton
 from sigfmt.solver.cholesky import UpdatedCholesky
 from sigfmt.solver.design import Design

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from scorer.core import Floats, Indices
+from scorer.parts import Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, Mask
+from scorer.parts import Floats, Indices, InputError, Mask
 from sigfmt.solver.cholesky import UpdatedCholesky
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.systems import Square, System, Wide

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask
+from scorer.parts import Floats, Indices, Mask
 from sigfmt.solver.losses import Loss
 
 

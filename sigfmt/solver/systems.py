@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask
+from scorer.parts import Floats, Indices, Mask
 
 # Keeps a system regular when features are collinear or outnumber the samples. It shortens a step
 # but does not move the optimum.

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from scorer.core import Mask
+from scorer.parts import Mask
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorer.core import Floats
+from scorer.parts import Floats
 
 
 def unit_rows(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.core import Floats, Message, Uncertainty, UsageError
+from scorer.parts import Floats, Message, Uncertainty, UsageError
 
 CONFIDENCE = 0.8  # how sure a call must be by default; trials lost too many calls above it
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorer.core import Decision, Floats, Indices, Mask, label_key
+from scorer.parts import Decision, Floats, Indices, Mask, label_key
 from sigfmt.stats.target import Target
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scorer.core import Floats, Json, Mask
+from scorer.parts import Floats, Json, Mask
 
 CLASS_SCORES = "class_scores"  # their key in a file's metadata, which no scorer reads
 FREEDOM = 6  # of Student's t; chosen, since some patients lie far from their class

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorer.core import Floats, median
+from scorer.parts import Floats, median
 
 # As in R's affy.
 PASSES = 10

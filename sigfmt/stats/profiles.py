@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask
+from scorer.parts import Floats, Indices, Mask
 from sigfmt.stats.robust import evenly_spaced, robust_sd
 from sigfmt.stats.target import MIN_GROUP_SIZE
 

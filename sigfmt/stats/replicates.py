@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scorer.core import Floats, Indices
+from scorer.parts import Floats, Indices
 from sigfmt.stats.correlation import unit_rows
 from sigfmt.stats.target import MIN_GROUP_SIZE
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorer.core import Floats, Indices
+from scorer.parts import Floats, Indices
 
 # In standard deviations: Iglewicz and Hoaglin's limit for outliers, which 1 in 2,000 normal values
 # passes.

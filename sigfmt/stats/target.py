@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scorer.core import Floats, Indices, InputError, Mask, Message, UsageError
+from scorer.parts import Floats, Indices, InputError, Mask, Message, UsageError
 
 FAMILIES = ("gaussian", "binomial", "multinomial", "cox")
 # No mean in a signature comes from fewer samples, since it would say too much of each. Five is

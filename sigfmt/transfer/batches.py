@@ -8,16 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorer.core import (
-    Fingerprint,
-    Floats,
-    InputError,
-    Likeness,
-    Message,
-    Profile,
-    Scale,
-)
-from scorer.verification import shared_mistake
+from scorer.parts import Fingerprint, Floats, InputError, Likeness, Message, Profile, Scale
+from scorer.verification import covariances, shared_mistake
 from sigfmt.stats.correlation import correlation, unit_rows
 
 log = logging.getLogger(__name__)
@@ -122,7 +114,7 @@ def added_noise(parent: Profile, effects: Floats, values: Floats) -> Floats:
         parent, effects, values = parent.on(weighted), effects[:, weighted], values[:, weighted]
     causes, gains, _ = parent.regression
     own = effects - effects @ causes.T @ gains  # on what a shift and the factors leave of a sample
-    variances = (values @ own.T).var(axis=0, ddof=1) - (parent.covariances(own) * own).sum(axis=1)
+    variances = (values @ own.T).var(axis=0, ddof=1) - (covariances(parent, own) * own).sum(axis=1)
     noise: Floats = np.sqrt(np.maximum(variances, 0))
     return noise
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scorer import Signature
-from scorer.core import Chain, Floats, Indices, InputError, Message, Profile, UsageError
+from scorer.parts import Chain, Floats, Indices, InputError, Message, Profile, UsageError
 from sigfmt.stats.mixture import CLASS_SCORES, ClassScores
 from sigfmt.transfer import batches, offsets, unlabelled
 from sigfmt.transfer.constants import frozen_on

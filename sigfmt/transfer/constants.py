@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scorer.core import Affine, Chain, Floats, InputError, Model
+from scorer.parts import Affine, Chain, Floats, InputError, Model
 
 MIN_COHORT = 20  # chosen: a median of fewer is off by over a quarter of a standard deviation
 _FIGURES: dict[str, Callable[..., Any]] = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core import Floats, Indices, Mask
+from scorer.parts import Floats, Indices, Mask
 
 # A slope must beat the offset alone by this many standard errors of leave-one-out, and this share.
 SLOPE_EVIDENCE = 2.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError, Mask, median, some
+from scorer.parts import Floats, Indices, InputError, Mask, median, some
 from sigfmt.stats.correlation import row_products, unit_rows
 from sigfmt.stats.polish import column_effects
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scorer import Signature
-from scorer.core import (
+from scorer.parts import (
     Chain,
     Floats,
     Indices,
@@ -31,6 +31,7 @@ from scorer.readers import (
     Request,
     blame,
     blocks_of,
+    matched,
     read_samples,
     require_no_error,
     roles_of,
@@ -179,7 +180,7 @@ class Bridge(Reference):
     def _add(self, samples: Samples, scale: Scale | None) -> None:
         pipeline = self.parent.pipeline
         pipeline.require_scale(samples, scale)
-        match = pipeline.input.match(samples, pipeline.required, scale)
+        match = matched(pipeline.input, samples, pipeline.required, scale)
         for block in blocks_of(samples, len(pipeline.input)):
             roles = roles_of(block, scale or pipeline.input.scale)
             trace = pipeline.run(block, *pipeline.line_up(block, match), platform_asserted=True)

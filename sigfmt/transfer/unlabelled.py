@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorer.core import Floats, Profile
+from scorer.parts import Floats, Profile
+from scorer.verification import covariances
 from sigfmt.stats.mixture import ClassScores
 from sigfmt.stats.robust import evenly_spaced
 
@@ -43,7 +44,7 @@ def by_profile(parent: Profile, effects: Floats, values: Floats, usual: Floats) 
         evenly_spaced(np.arange(len(parent.means)), MAX_FEATURES),
         np.argsort(-np.abs(effects).max(axis=0))[:100],
     )
-    along = parent.covariances(effects)
+    along = covariances(parent, effects)
     inner = along @ effects.T
     # What a batch's mean may be at home: moved with the scores, along the factors, and by chance.
     to_mix = MIX_DEVIATION**2 * along.T @ np.linalg.pinv(inner, 1e-6, hermitian=True)

@@ -132,8 +132,10 @@ def test_endopredict(tmp_path):
     formula = f"""
     formula.level = {{ mean = {listed(genes.index)}, minus = {np.log2(500)} }}
     formula.relative = {{ of = "weight.csv", minus = "level" }}
-    formula.terms = {{ of = "relative", minus = "b.csv", divided_by = "a.csv", times = "weight.csv" }}
-    formula.score = {{ sum = "terms", minus = 2.63, times = 1.5, plus = 18.95, at_least = 0, at_most = 15 }}
+    formula.scaled = {{ of = "relative", minus = "b.csv", divided_by = "a.csv" }}
+    formula.terms = {{ of = "scaled", times = "weight.csv" }}
+    formula.unbounded = {{ sum = "terms", minus = 2.63, times = 1.5, plus = 18.95 }}
+    formula.score = {{ of = "unbounded", at_least = 0, at_most = 15 }}
     output.score = {{}}
     """
     signature = imported(tmp_path, formula)
@@ -175,8 +177,9 @@ def test_geometric_means(tmp_path):
 def test_templates(tmp_path):
     (expected, data), markers = rule("ntp"), table("published/ntp/templates.tsv")
     classes = ", ".join(f"{name} = {list(own)}" for name, own in markers.groupby("class")["probe"])
+    probes = markers["probe"].unique().tolist()
     formula = f"""
-    formula.z = {{ of = {markers["probe"].unique().tolist()}, minus = "cohort mean", divided_by = "cohort sd" }}
+    formula.z = {{ of = {probes}, minus = "cohort mean", divided_by = "cohort sd" }}
     formula.half = {{ cosine = "z", with = {{ {classes} }}, times = -0.5, plus = 0.5 }}
     formula.distance.sqrt = "half"
     output.distance.calls = "smallest"

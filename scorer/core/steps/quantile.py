@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core.arrays import Floats
+from scorer.core.arrays import Floats, twice_ranks
 from scorer.core.steps.base import WholeSampleStep
-from scorer.core.steps.ranks import twice_ranks
 from scorer.core.store import require
 
 

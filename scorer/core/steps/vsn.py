@@ -18,10 +18,7 @@ TOLERANCE = 1e-20  # the spec's: tight enough that any two scorers agree to 1e-8
 @dataclass(frozen=True)
 class Vsn(WholeSampleStep):
     kind = "vsn"
-    failure = Reason(
-        "not_converged",
-        f"vsn found no optimum in {vsn.MAX_STEPS} steps; check that these are raw intensities",
-    )
+    failure = Reason("not_converged", "vsn found no optimum; check that these are raw intensities")
     stable: Indices  # the inputs that have a reference mean
     means: Floats
     variance: float

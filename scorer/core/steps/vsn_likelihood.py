@@ -9,8 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scorer.core.arrays import Floats, Indices, Mask
-from scorer.core.steps.ranks import twice_ranks
+from scorer.core.arrays import Floats, Indices, Mask, twice_ranks
 
 # The trimming follows the defaults of R's vsn2. The limits on the search are the spec's.
 ROUNDS = 7
@@ -53,11 +52,8 @@ def sums(
         products: Floats = np.einsum("sv,sv->s", left, right)
         return products
 
-    number, flat, tilted = (
-        np.broadcast_to(counts, z.shape[1:]).sum(),
-        counted.sum(axis=1),
-        dot(counted, z),
-    )
+    number = np.broadcast_to(counts, z.shape[1:]).sum()
+    flat, tilted = counted.sum(axis=1), dot(counted, z)
     very_flat, curved = twice_counted.sum(axis=1), dot(bent, by_scale)
     squares = [
         dot(weighted, residuals) / 2,

@@ -9,10 +9,10 @@ from itertools import chain, islice
 import numpy as np
 
 from scorer.core.errors import ERROR, InputError, Message, Reason
-from scorer.core.identifiers import SPREADSHEET_DATE, explain_mismatch, loose
+from scorer.core.identifiers import SPREADSHEET_DATE, loose
 from scorer.core.samples import Samples
 from scorer.core.scales import COUNTS, CT
-from scorer.readers.lookup import KnownIds
+from scorer.readers.lookup import KnownIds, explain_mismatch
 from scorer.readers.request import Request
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream

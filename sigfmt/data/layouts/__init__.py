@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from scorer.core import Chip, InputError, Message, UsageError
+from scorer.parts import Chip, InputError, Message, UsageError
 from scorer.readers import blame, open_bytes
 from sigfmt.data.layouts.cdf import read_binary_cdf, read_text_cdf
 from sigfmt.data.layouts.layout import Layout

@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 
-from scorer.core import Indices, InputError
+from scorer.parts import Indices, InputError
 from scorer.readers import damaged
 from sigfmt.data.layouts.layout import Layout
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.core import Chip, Indices, InputError, loose, some
+from scorer.parts import Chip, Indices, InputError, loose, some
 
 log = logging.getLogger(__name__)
 

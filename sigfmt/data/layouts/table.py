@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from scorer.core import InputError, some
+from scorer.parts import InputError, some
 from scorer.readers import Stream, open_table
 from sigfmt.data.layouts.layout import Layout
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from scorer.core import Floats, Indices, Message, UsageError, some
+from scorer.parts import Floats, Indices, Message, UsageError, some
 from sigfmt.learning.learners.base import Learner
 from sigfmt.learning.learners.filtered_ols import filtered_ols_candidates
 from sigfmt.learning.learners.pam import pam_candidates

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.core import Floats, Indices
+from scorer.parts import Floats, Indices
 from sigfmt.solver.homotopy import Penalty
 from sigfmt.solver.losses import LOSSES, Loss, StratifiedCox
 from sigfmt.stats.target import Target

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scorer.core import Floats, UsageError
+from scorer.parts import Floats, UsageError
 from sigfmt.learning.learners.base import Candidate, linear_candidate
 from sigfmt.stats.correlation import correlation
 from sigfmt.stats.target import Target

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core import Floats, Indices, report_progress
+from scorer.parts import Floats, Indices
+from scorer.runtime import report_progress
 from sigfmt.learning.learners.base import Candidate, loss_of
 from sigfmt.learning.penalties import checked_lambdas
 from sigfmt.solver.homotopy import Homotopy, Penalty

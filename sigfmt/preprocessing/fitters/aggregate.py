@@ -3,9 +3,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from scorer.core import InputError, explain_mismatch
-from scorer.core.steps import Aggregate
-from scorer.readers import match
+from scorer.parts import Aggregate, InputError
+from scorer.readers import explain_mismatch, match
 from sigfmt.data.matrix import SampleMatrix
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorer.core import InputError, Message, UsageError, some
-from scorer.core.steps import Housekeeping
+from scorer.parts import Housekeeping, InputError, Message, UsageError, some
 from scorer.readers import match
 from sigfmt.data.matrix import SampleMatrix
 

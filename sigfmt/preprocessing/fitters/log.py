@@ -2,8 +2,7 @@ import math
 
 import numpy as np
 
-from scorer.core import Message, UsageError
-from scorer.core.steps import Log
+from scorer.parts import Log, Message, UsageError
 from sigfmt.data.matrix import SampleMatrix
 
 

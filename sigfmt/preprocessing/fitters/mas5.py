@@ -1,7 +1,6 @@
 import numpy as np
 
-from scorer.core import ChipInput
-from scorer.core.steps import Mas5
+from scorer.parts import ChipInput, Mas5
 from sigfmt.data.layouts.layout import ProbeSets
 from sigfmt.data.matrix import SampleMatrix
 

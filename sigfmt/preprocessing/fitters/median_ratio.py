@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.core.steps import MedianRatio
+from scorer.parts import MedianRatio
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.quality import MIN_DEPTH, lower_limit
 from sigfmt.stats.robust import evenly_spaced

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scorer.core import Floats, Indices
-from scorer.core.steps import ProbeSummary, places_of
+from scorer.parts import Floats, Indices, ProbeSummary, places_of
 from scorer.runtime import in_parallel
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.pruning import only

@@ -2,8 +2,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scorer.core import Floats
-from scorer.core.steps import Quantile
+from scorer.parts import Floats, Quantile
 from sigfmt.data.matrix import SampleMatrix
 
 

@@ -6,8 +6,7 @@ never runs it. The modes are points of R's grid: any other grid would shift ever
 
 import numpy as np
 
-from scorer.core import Floats, InputError
-from scorer.core.steps import runs
+from scorer.parts import Floats, InputError, runs
 
 GRID = 16384
 

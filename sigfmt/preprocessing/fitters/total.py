@@ -1,6 +1,6 @@
 import numpy as np
 
-from scorer.core.steps import Total
+from scorer.parts import Total
 from sigfmt.data.matrix import SampleMatrix
 
 

@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from scorer.core import Floats, Indices, InputError
-from scorer.core.steps import Vsn
-from scorer.core.steps import vsn_likelihood as vsn
+from scorer.parts import Floats, Indices, InputError, Vsn
+from scorer.parts import vsn_likelihood as vsn
 from scorer.runtime import in_parallel
 from sigfmt.data.matrix import Outcome, RawSample, SampleMatrix
 

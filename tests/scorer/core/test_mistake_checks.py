@@ -12,7 +12,8 @@ from scipy.stats import multivariate_t
 
 import scorer
 import sigfmt
-from scorer.core import Likeness, Profile
+from scorer.core.fingerprint import Profile
+from scorer.core.scale_mistakes import Likeness
 from tests.helpers import ROOT, codes, forged, made_up, run, save, trained
 from tests.instruments import rcc
 

@@ -9,18 +9,14 @@ from hypothesis import strategies as st
 
 import scorer
 import sigfmt
-from scorer.core import (
-    LOG2,
-    Decision,
-    Fingerprint,
-    LinearModel,
-    Model,
-    Pipeline,
-    Profile,
-    Samples,
-    TableInput,
-    as_linear,
-)
+from scorer.analysis.weights import as_linear
+from scorer.core.decision import Decision
+from scorer.core.fingerprint import Fingerprint, Profile
+from scorer.core.inputs import TableInput
+from scorer.core.models import LinearModel, Model
+from scorer.core.pipeline import Pipeline
+from scorer.core.samples import Samples
+from scorer.core.scales import LOG2
 from scorer.verification.sites import surprise_errors
 from sigfmt.data.quality import widest_limits
 from sigfmt.export.fingerprint import fit_fingerprint

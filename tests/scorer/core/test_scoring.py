@@ -10,7 +10,8 @@ from scipy.special import expit
 
 import scorer
 import sigfmt
-from scorer.core import Decision, variety
+from scorer.core.decision import Decision
+from scorer.core.limits import variety
 from tests.helpers import EXAMPLE, codes, made_up, read_frame, read_sheet, trained
 
 

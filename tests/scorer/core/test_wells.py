@@ -98,7 +98,7 @@ def test_neither_is_taken_for_the_other():
 
 
 def test_weights_that_need_a_level_take_no_ct():
-    with pytest.raises(scorer.UsageError, match="do not sum to zero"):
+    with pytest.raises(scorer.UsageError, match="not shift-invariant"):
         result([26], signature=sigfmt.import_weights({"A": 1, "B": -2}, scale="log2"), scale="ct")
 
 
@@ -185,7 +185,7 @@ def test_a_reportable_range():
 
 @pytest.mark.parametrize(
     "text",
-    ["ct", "ct >= 3", "mean >= 3", "score(A) <= 1", "5 <= score <= 1", "ct < 35", "ct <= 99"],
+    ["ct", "ct >= 3", "mean >= 3", "score(A,B) <= 1", "5 <= score <= 1", "ct < 35", "ct <= 99"],
 )
 def test_a_bad_limit_is_refused(text):
     with pytest.raises(scorer.UsageError, match="write limits= as"):

@@ -11,7 +11,7 @@ import pytest
 
 import scorer
 import sigfmt
-from scorer.core import Chip
+from scorer.core.samples import Chip
 from scorer.readers import archives, read_samples
 from scorer.readers.tables import values
 from sigfmt.data.layouts import read_layout

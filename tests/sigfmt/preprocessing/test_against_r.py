@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
-from scorer.core import ChipInput
-from scorer.core.steps import apply_steps
+from scorer.core.inputs import ChipInput
+from scorer.core.steps.base import apply_steps
 from scorer.core.steps.vsn_likelihood import transform
 from scorer.readers import read_samples
 from sigfmt.data.dataset import Dataset

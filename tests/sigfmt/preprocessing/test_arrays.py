@@ -13,7 +13,8 @@ from scipy.optimize import minimize
 
 import scorer
 import sigfmt
-from scorer.core.steps import apply_steps, vsn_likelihood
+from scorer.core.steps import vsn_likelihood
+from scorer.core.steps.base import apply_steps
 from sigfmt.data.loading import load_dataset
 from sigfmt.data.matrix import RawSample, SampleMatrix
 from sigfmt.data.tables import Purpose
