@@ -7,6 +7,8 @@ import pytest
 
 import scorer
 import sigfmt
+from scorer.core.chain import OPERATIONS
+from scorer.core.scales import SCALES
 from scorer.core.steps import STEPS
 from sigfmt.learning.learners import LEARNERS
 
@@ -21,8 +23,10 @@ def test_a_released_file_gives_its_results(file, monkeypatch):
     signature.self_test.run(signature.pipeline)
     results = signature.score_files(kept["data"], **kept["options"])
     assert "ok" in results.status
-    for row, (*words, scores, probabilities) in zip(results, kept["results"], strict=True):
-        assert [row.sample, row.status, row.call, row.code] == words
+    for row, expected in zip(results, kept["results"], strict=True):
+        assert [row.sample, row.status, row.call, row.code] == expected[:4]
+        scores, probabilities, *further = expected[4:]
+        assert [row.further_calls] == (further or [{}])
         assert row.scores == pytest.approx(scores, rel=1e-9, abs=1e-9)
         assert row.probabilities == pytest.approx(probabilities, abs=1e-9)
     assert kept["digest"] in sigfmt.report(signature, kept["data"], **kept["options"])
@@ -33,5 +37,8 @@ def test_every_learner_step_and_link_is_kept():
     assert {one["training"]["method"] for one in manifests if one["training"]} >= set(LEARNERS)
     steps = {(step["kind"], step["version"]) for one in manifests for step in one["steps"]}
     assert steps == set(STEPS)
-    links = {one["model"]["link"] for one in manifests}
+    operations = [step for one in manifests for step in one["model"].get("operations", ())]
+    assert {(one["kind"], one["version"]) for one in operations} == set(OPERATIONS)
+    assert {one["input"].get("scale", "linear") for one in manifests} == set(SCALES)
+    links = {one["model"].get("link", "identity") for one in manifests}
     assert links == {"identity", "logistic", "softmax", "log_hazard"}

@@ -16,6 +16,7 @@ from jsonschema import Draft202012Validator
 
 import scorer
 import sigfmt
+from scorer.core.chain import OPERATIONS
 from scorer.core.steps import STEPS
 from tests.helpers import EXAMPLE, ROOT, forged, made_up, run, save, trained
 
@@ -51,7 +52,8 @@ def test_the_cases_cover_the_format_and_their_results_fit_the_schema(monkeypatch
     for case in (case for case in CASES if "results" in case):
         manifest = scorer.load(case["file"]).manifest
         seen |= {
-            manifest["model"]["link"],
+            manifest["model"].get("link", "identity"),
+            *(one["kind"] for one in manifest["model"].get("operations", ())),
             manifest["decision"]["rule"],
             *(step["kind"] for step in manifest["steps"]),
         }
@@ -62,8 +64,9 @@ def test_the_cases_cover_the_format_and_their_results_fit_the_schema(monkeypatch
             )
         )
         assert all(f"`{row['reason']}`" in reasons for row in case["results"] if row["reason"])
-    links, rules = {"identity", "logistic", "softmax", "log_hazard"}, {"cutoffs", "largest", "none"}
-    assert seen == {kind for kind, _ in STEPS} | links | rules
+    links = {"identity", "logistic", "softmax", "log_hazard"}
+    rules = {"cutoffs", "largest", "smallest", "none"}
+    assert seen == {kind for kind, _ in STEPS | OPERATIONS} | links | rules
 
 
 def test_validate_reports_every_finding_with_its_place(tmp_path):

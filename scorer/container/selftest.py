@@ -105,7 +105,7 @@ def misses(example: Json, model: Model, decision: Decision) -> Iterator[str]:
     scores = model.scores(outputs)
     for name, score, ends in zip(model.score_names, scores[0], example["ranges"], strict=True):
         if ends and not ends[0] <= score <= ends[1]:
-            yield f"the {name} is {score:.12g}, and should be {ends[0]:.12g} to {ends[1]:.12g}"
+            yield f"the {name} is {score:.12g}, and should be {ends[0]:.8g} to {ends[1]:.8g}"
     for one, call in zip((decision, *decision.further), example["calls"], strict=True):
         if call not in (None, own := one.decide(scores)[0]):
             yield f"the call is {own}, and should be {call}"

@@ -1,6 +1,8 @@
 """The spec's arithmetic for one sample, written for plainness and apart from the scorer."""
 
 import math
+from itertools import zip_longest
+from operator import mul
 from statistics import fmean, geometric_mean, median, stdev
 
 import numpy as np
@@ -125,32 +127,70 @@ def vsn(x, keep, stable, means, variance, offset):
     return [math.asinh(math.exp(best[1]) * (x[at] + best[0])) / math.log(2) - offset for at in keep]
 
 
-def outcome(x, steps, model, decision, added=0):
-    """The call, the scores and the probabilities, the last two by column. `added` is covariates."""
-    for step in steps:
-        x = globals()[step["kind"]](
-            x, **{key: step[key] for key in step.keys() - {"kind", "version"}}
-        )
-    scores = [
-        float(
-            offset
-            + added
-            + model["slope"] * sum(w * x[at] for w, at in zip(row, model["positions"], strict=True))
-        )
+def zone(number, cutoffs, ties=()):
+    sides = zip_longest(cutoffs, ties)
+    return sum(number >= cutoff if tie == "above" else number > cutoff for cutoff, tie in sides)
+
+
+affine = combine
+
+
+def curve(x, members, breaks, ties, pieces):
+    functions = {"identity": float, "exp": math.exp, "ln": math.log, "square": lambda v: v * v}
+    own = [(x[at], pieces[zone(x[at], breaks, ties)]) for at in members]
+    return [
+        (one["factor"] and one["factor"] * functions[one["function"]](value)) + one["constant"]
+        for value, one in own
+    ]
+
+
+def rank(x, members):
+    return list(rankdata([x[at] for at in members]))
+
+
+def unit_length(x, members, centred):
+    own = [x[at] - centred * fmean(x[one] for one in members) for at in members]
+    return [value / math.hypot(*own) for value in own]
+
+
+def applied(step, x):
+    return globals()[step["kind"]](
+        x, **{key: step[key] for key in step.keys() - {"kind", "version"}}
+    )
+
+
+def scores_of(x, model, added):
+    x = [x[at] for at in model["positions"]]
+    if model.get("kind") == "chain":
+        for operation in model["operations"]:
+            x = x + applied(operation, x)
+        return [float(x[at]) for at in model["results"]]
+    return [
+        float(offset + added + model["slope"] * sum(map(mul, row, x)))
         for offset, row in zip(model["offsets"], model["weights"], strict=True)
     ]
-    odds = {"logistic": [1, math.exp(scores[0])], "softmax": list(map(math.exp, scores))}.get(
-        model["link"], []
-    )
-    chances = {
-        f"prob_{name}": one / sum(odds) for name, one in zip(model["classes"], odds, strict=False)
-    }
-    for time, survival in zip(model["times"], model["baseline"], strict=True):
-        chances[f"surv_{time}"] = survival ** math.exp(scores[0])
-    call = None
-    if decision["rule"] == "largest":
-        call = decision["calls"][scores.index(max(scores))]
-    elif decision["rule"] == "cutoffs":
-        call = decision["calls"][sum(cutoff < scores[0] for cutoff in decision["cutoffs"])]
-    names = ["score"] if len(scores) == 1 else [f"score_{name}" for name in model["classes"]]
-    return call, dict(zip(names, scores, strict=True)), chances
+
+
+def call_of(scores, decision):
+    own = [scores[at] for at in decision.get("scores") or range(len(scores))]
+    if decision["rule"] == "cutoffs":
+        return decision["calls"][zone(own[0], decision["cutoffs"], decision.get("ties", ()))]
+    best = {"largest": max, "smallest": min}.get(decision["rule"])
+    return best and decision["calls"][own.index(best(own))]
+
+
+def outcome(x, steps, model, decision, added=0):
+    """The calls, the scores and the probabilities, by column. `added` is the covariates' part."""
+    for step in steps:
+        x = applied(step, x)
+    scores, classes = scores_of(x, model, added), model.get("classes", [])
+    exponents = {"logistic": [0, *scores], "softmax": scores}.get(model.get("link"), [])
+    odds = list(map(math.exp, exponents))
+    shares = {f"prob_{name}": one / sum(odds) for name, one in zip(classes, odds, strict=False)}
+    for time, survival in zip(model.get("times", ()), model.get("baseline", ()), strict=True):
+        shares[f"surv_{time}"] = survival ** math.exp(scores[0])
+    names = [f"_{name}" for name in model.get("names") or classes] if len(scores) > 1 else [""]
+    calls = {"call": call_of(scores, decision)}
+    for one in decision.get("further", ()):
+        calls[f"call{names[one['scores'][0]]}"] = call_of(scores, one)
+    return calls, {f"score{name}": one for name, one in zip(names, scores, strict=True)}, shares

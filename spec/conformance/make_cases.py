@@ -24,6 +24,7 @@ FLOAT_ARRAYS = {
     "typical",
     "factors",
     "constants",
+    "values",
 }
 INTEGER_ARRAYS = {
     "positions",
@@ -37,6 +38,7 @@ INTEGER_ARRAYS = {
     "mismatches",
     "anchors",
     "inputs",
+    "results",
 }
 MODEL = {
     "positions": [0, 1, 2], "weights": [[1, -0.25, -0.75]], "offsets": [0.5], "slope": 1,
@@ -63,22 +65,24 @@ def signature(
     inputs, scale="log2", steps=(), outputs=None, model=None, decision=ZONES, source=None, **more
 ):
     """A manifest that still holds its arrays, with one self-test."""
-    model, ids = MODEL | (model or {}), [f"g{at}" for at in range(inputs)]
+    model = model if model and "operations" in model else MODEL | (model or {})
+    ids = [f"g{at}" for at in range(inputs)]
     levels = [(at * 37 + at * at * 11) % 251 for at in range(inputs)]
     values = [
         (3 + 0.03 * level if scale not in ("linear", "counts") else 2 ** (3 + 0.03 * level))
         for level in levels
     ]
-    call, scores, chances = formulas.outcome(values, steps, model, decision)
+    calls, scores, chances = formulas.outcome(values, steps, model, decision)
     expected = {
         "status": "ok",
-        "call": call,
+        "call": calls["call"],
         "reason": None,
         "scores": [*scores.values()],
         "probabilities": [*chances.values()],
     }
     neutral = [
-        one["levels"][0] if one["levels"] else str(one["centre"]) for one in model["covariates"]
+        one["levels"][0] if one["levels"] else str(one["centre"])
+        for one in model.get("covariates", ())
     ]
     case = {
         "seed": 0,
@@ -171,12 +175,10 @@ def row(tree, sample, values, reason=None, added=0):
     result = {"sample": sample, "status": status, "reason": reason, "call": None}
     if values is None:
         return result | {"score": None}
-    call, scores, chances = formulas.outcome(
+    calls, scores, chances = formulas.outcome(
         values, tree["steps"], tree["model"], tree["decision"], added
     )
-    return (
-        result | scores | ({"call": call, **chances} if status == "ok" else dict.fromkeys(chances))
-    )
+    return result | scores | (calls | chances if status == "ok" else dict.fromkeys(calls | chances))
 
 
 def text_file(name, rows):
@@ -512,6 +514,67 @@ def well_cases():
     invalid("falling_limit", "inconsistent", on_ct(limit("score", None, 1, 0)))
 
 
+def chain_cases():
+    def chain(*operations, results):
+        names = list("abc"[: len(results)])
+        model = {"positions": [3, 0, 1, 2], "operations": list(operations), "results": results}
+        return step("chain", **model, names=names, units=[""] * len(names))
+
+    def piece(function, factor, constant):
+        return {"function": function, "factor": factor, "constant": constant}
+
+    samples = {"on_breaks": [2, 5, 7, -1], "tied": [3, 3, 0.5, 6], "other": [-4, 9, 1, 2.5]}
+    sums = step(
+        "affine", members=[0, 1, 1, 2], sizes=[3, 1], factors=[1, -2, 0.5, 1], constants=[3, -4]
+    )
+    pieces = [piece("exp", 2, 1), piece("square", -1, 0), piece("ln", 0, 4), piece("ln", 3, 0)]
+    sides = {"breaks": [-1, 2, 5], "ties": ["above", "below", "above"]}
+    every, smallest = [0, 1, 2, 3], {"rule": "smallest", "cutoffs": [], "calls": list("abc")}
+    on_ties = ZONES | {"ties": ["above", "above"], "scores": [1]}
+    zoned = {"rule": "cutoffs", "cutoffs": [2.5], "calls": ["no", "yes"], "ties": ["above"]}
+    largest = {"rule": "largest", "cutoffs": [], "calls": ["a", "b"], "scores": [0, 1]}
+    for name, operation, results, decision in [
+        ("affine", sums, [4, 5], on_ties),
+        ("curve", step("curve", members=every, **sides, pieces=pieces), [4, 5, 6], smallest),
+        (
+            "rank",
+            step("rank", members=every),
+            [4, 5, 6],
+            largest | {"further": [zoned | {"scores": [2]}]},
+        ),
+        ("unit_length", step("unit_length", members=every, centred=False), [4, 5, 7], smallest),
+        ("centred", step("unit_length", members=[3, 1, 0], centred=True), [4], ZONES),
+    ]:
+        valid(
+            name, signature(4, model=chain(operation, results=results), decision=decision), samples
+        )
+
+    tree = signature(4, "value", checks=CHECKS | {"lowest": 0, "highest": 10})
+    samples = {"within": [0, 0.5, 10, 1], "beyond": [-0.01, 0.5, 10, 1]}
+    results = [
+        row(tree, "within", samples["within"]),
+        row(tree, "beyond", samples["beyond"], "impossible_value"),
+    ]
+    valid("value", tree, samples, results)
+
+    tree = signature(4, model=chain(sums, results=[4]))
+    example = {"values": [1, 2, 3, 4], "ranges": [[0.95, 1.05]], "calls": ["middle"]}
+    tree["self_test"]["examples"] = [example]
+    valid("example", tree, {"a": [2, 3, 4, 1]})
+    example["ranges"] = [[1.05, 1.15]]
+    invalid("wrong_example", "self_test_failed", tree)
+    invalid(
+        "later_value",
+        "inconsistent",
+        signature(4) | {"model": chain(step("rank", members=[0, 4]), results=[4])},
+    )
+    invalid(
+        "unknown_operation",
+        "unknown_step",
+        signature(4) | {"model": chain(step("max", members=[0]), results=[4])},
+    )
+
+
 def invalid_cases():
     def adding(value):
         return lambda file: file["arrays"].__setitem__("extra", value)
@@ -569,5 +632,6 @@ check_cases()
 mistake_cases()
 site_cases()
 well_cases()
+chain_cases()
 invalid_cases()
 (FOLDER / "cases.json").write_text(json.dumps(cases, indent=1) + "\n")

@@ -31,6 +31,37 @@ TABLES = {
 ARRAYS = {"rma": "zero-sum", "vsn-rma": "pam", "mas5": "svm"}
 
 
+RECIPES = {
+    "affine": """
+        formula.first = { sum = { Gene000 = 1, Gene001 = -1 }, minus = "cohort median" }
+        formula.second = { mean = ["Gene002", "Gene003"], divided_by = "cohort sd" }
+        output.first = { unit = "log2", calls = "low < 0 <= high" }
+        output.second.calls = "few <= 20 < many"
+        """,
+    "curve": """
+        formula.gap = { sum = { Gene000 = 1, Gene001 = -1 }, at_least = -4 }
+        formula.chance.logistic = "gap"
+        formula.spread.square = "chance"
+        output.chance.calls = "well < 0.2 <= ill"
+        output.spread = {}
+        example = [{ values = { Gene000 = 5, Gene001 = 5 }, expect.chance = 0.5 }]
+        """,
+    "rank": """
+        formula.z = { of = ["Gene000", "Gene001", "Gene002", "Gene003"], minus = "cohort mean" }
+        formula.ranks.rank = "z"
+        formula.up.sum = ["ranks.Gene000", "ranks.Gene002"]
+        output.up.calls = "well <= 5 < ill"
+        """,
+    "unit_length": """
+        formula.z = { of = ["Gene000", "Gene001", "Gene002", "Gene003"], minus = "cohort mean" }
+        formula.far.pearson = "z"
+        formula.far.with = { ill = ["Gene000", "Gene002"], well = ["Gene001", "Gene003"] }
+        formula.far.times = -1
+        output.far.calls = "smallest"
+        """,
+}
+
+
 def cohort(scale, samples=60, seed=0, features=FEATURES):
     frame, labels = made_up(scale, samples, features, seed)
     random = np.random.default_rng(seed)
@@ -63,6 +94,7 @@ def keep(name, signature, data, **options):
     results = signature.score_files(FOLDER / data, **options | clinical)
     rows = [
         [row.sample, row.status, row.call, row.code, row.scores, row.probabilities]
+        + [row.further_calls] * bool(results.call_columns)
         for row in results
     ]
     head = json.dumps({"digest": signature.digest, "data": data, "options": options})[:-1]
@@ -97,6 +129,15 @@ def keep_tables():
     keep("qpcr", child, new_samples("ct"))
 
 
+def keep_recipes(scratch):
+    for name, formula in RECIPES.items():
+        (recipe := scratch / "a.toml").write_text(f'scale = "log2"\n{formula}')
+        keep(name, sigfmt.import_weights(recipe, reference=cohort("log2")[0]), "log2.tsv")
+    (logs, labels), limits = cohort("log2"), ["0 <= value <= 20"]
+    plain = sigfmt.train(logs, labels, target="level", scale="value", limits=limits)
+    keep("value", plain, "log2.tsv")
+
+
 def keep_arrays(scratch):
     if not (FOLDER / "scan.CEL.gz").exists():
         scan = instruments.binary_cel(instruments.scan(100, 1))
@@ -115,4 +156,5 @@ if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     keep_tables()
     with tempfile.TemporaryDirectory() as scratch:
+        keep_recipes(Path(scratch))
         keep_arrays(Path(scratch))
