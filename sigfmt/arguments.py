@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from scorer import SigError, Signature, load
+from scorer import InputError, SigError, Signature, load
 from scorer.readers import FilePath
 
 Arguments = ParamSpec("Arguments")
@@ -44,6 +44,21 @@ def known_as(**keywords: str) -> Iterator[None]:
     except SigError as error:
         error.aliases |= keywords
         raise
+
+
+def either_way(read: Callable[[Any], Outcome], first: Any, second: Any) -> Outcome:
+    """For a second table, which may or may not be laid out as the options say of the main one."""
+    try:
+        return read(first)
+    except InputError as error:
+        if first == second:
+            raise
+        try:
+            return read(second)
+        except InputError:
+            if error.code in ("unknown_column", "unknown_sheet", "unused_option"):
+                raise
+        raise error from None
 
 
 def as_signature(given: Signature | FilePath) -> Signature:

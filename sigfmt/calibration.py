@@ -1,6 +1,7 @@
 """Carries a signature to another platform: the same weights or formula, with new constants."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -26,8 +27,9 @@ from scorer.readers import (
     explain_mismatch,
     first_places,
     refuse_unused,
+    table_options,
 )
-from sigfmt.arguments import as_signature, known_as, takes
+from sigfmt.arguments import as_signature, either_way, known_as, takes
 from sigfmt.data.labels import LabelOptions, read_labels
 from sigfmt.data.loading import load_dataset
 from sigfmt.data.options import DataOptions, given_data
@@ -117,7 +119,7 @@ def calibrate(
         raise UsageError("not_calibrated", detail)
     columns: LabelOptions = {"target": target, "event": event, "id_column": id_column}
     reference = _reference(
-        parent, given, bridge, bridge_scale, labels, columns, unlabelled=unlabelled
+        parent, given, bridge, bridge_scale, labels, columns, options, unlabelled=unlabelled
     )
     require_confidence(confidence := options.get("confidence"))
     if not reference.measures_error:
@@ -210,6 +212,7 @@ def _reference(
     scale: str | None,
     labels: Any,
     columns: LabelOptions,
+    options: DataOptions,
     *,
     unlabelled: bool,
 ) -> references.Reference:
@@ -217,7 +220,9 @@ def _reference(
         refuse_unused(Message("without {labels}"), **columns)
     if bridge is not None:
         with known_as(scale="bridge_scale"):
-            return references.Bridge(parent, given_data(bridge, {}), scale)
+            read = partial(references.Bridge, parent, given_data(bridge, {}), scale)
+            layout = table_options(options)
+            return either_way(read, {}, layout and layout | {"column": options.get("column")})
     refuse_unused(Message("without {bridge}"), bridge_scale=scale)
     if labels is None:
         return (cohorts.Unlabelled if unlabelled else cohorts.CaseMix)(parent)

@@ -1,14 +1,14 @@
 """Compares two tables of the same samples, by the model of Altenbuchinger et al. (2017)."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Unpack, cast
 
 import numpy as np
 
 from scorer.parts import LOG2, Floats, Indices, InputError
 from scorer.readers import TableOptions, explain_mismatch, match
-from sigfmt.arguments import known_as, takes
+from sigfmt.arguments import either_way, known_as, takes
 from sigfmt.data.joining import Wanted
 from sigfmt.data.loading import data_name, load_dataset
 from sigfmt.data.options import DataOptions, given_data
@@ -115,7 +115,9 @@ def compare(
     if second_scale in (None, scale):
         second_normalize = second_normalize or normalize
     given, other = given_data(first, {}), given_data(second, {})
-    where = cast(DataOptions, {"column": column, **reading})
+    where = cast(
+        DataOptions, {key: one for key, one in {"column": column, **reading}.items() if one}
+    )
     with one_blas_thread():
         options: DataOptions = {"scale": scale, "normalize": normalize}
         left = normalise(
@@ -129,16 +131,12 @@ def compare(
             "gene_map": gene_map,
         }
         with known_as(scale="second_scale", normalize="second_normalize"):
-            try:
-                rows, columns, right = counterpart(left, other, options | where)
-            except InputError as error:
-                if error.code not in ("unknown_column", "unknown_sheet", "unused_option"):
-                    raise
-                rows, columns, right = counterpart(left, other, options)
+            read = partial(counterpart, left, other)
+            rows, columns, right = either_way(read, options | where, options)
         samples = tuple(left.dataset.raw.names[at] for at in rows)
         features = tuple(left.features[at] for at in columns)
         values = left.values[np.ix_(rows, columns)]
-        del left
+        del left, read
         differences, matches = pairs.differences(values, right), pairs.best_matches(values, right)
     names = data_name(given), data_name(other)
     return Comparison(samples, features, values, right, differences, matches, names)

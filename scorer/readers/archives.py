@@ -1,6 +1,7 @@
 """Reads zip and tar archives in place. A member's path is the archive's, and then its own."""
 
 import io
+import re
 import tarfile
 import zipfile
 import zlib
@@ -47,6 +48,8 @@ def _index(path: Path, *_version: int) -> dict[str, Any]:
         if len(entries) > MAX_MEMBERS or size > MAX_MEMBER:
             limits = f"{MAX_MEMBERS} files, or one of over {MAX_MEMBER} bytes"
             raise InputError("too_large", f"the archive has over {limits}; unpack it")
+        if re.search(r"\.(zip|tar|tgz|tar\.gz)$", name, re.I) and parts[-1][0] != ".":
+            raise foreign(f"an archive that holds another, {name:.80}", "unpack the outer one")
         # macOS adds a hidden twin of each file.
         is_raw = entry and parts and RAW_ENDING.search(parts[-1]) and parts[-1][0] != "."
         if is_raw and found.setdefault("/".join(parts), entry) is not entry:

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import zipfile
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,8 @@ from scorer.readers.tables.numbers import is_number
 
 log = logging.getLogger(__name__)
 
-MAX_WORKBOOK = 2**28
+MAX_WORKBOOK, MAX_INFLATED = 2**28, 2**31
+SOME_IDS = 3  # a sheet with as many known IDs may hold samples, however many notes it has
 _TEMPLATE = "Reporter Order"  # which nSolver's collector keeps beside its counts
 _QPCR_SHEETS = {"Sample Setup", "Amplification Data", "Raw Data", "Genotyping Result"}
 
@@ -28,7 +30,7 @@ def workbook_lines(
     with through_library("Excel"):
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-        book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read(MAX_WORKBOOK)))
+        book = CalamineWorkbook.from_filelike(_with_errors_as_text(stream.read(MAX_WORKBOOK)))
         names = [
             one.name
             for one in book.sheets_metadata
@@ -53,21 +55,41 @@ def workbook_lines(
     return [(number, "\t".join(map(_text, row))) for number, row in enumerate(rows, 1)]
 
 
+def _with_errors_as_text(content: bytes) -> io.BytesIO:
+    """calamine gives a cell such as #DIV/0! as empty, which would pass for a missing value."""
+    if not content.startswith(b"PK"):
+        return io.BytesIO(content)
+    with zipfile.ZipFile(io.BytesIO(content)) as given:
+        if sum(one.file_size for one in given.infolist()) > MAX_INFLATED:
+            raise InputError(
+                "too_large", f"it unpacks to over {MAX_INFLATED} bytes; save it as text"
+            )
+        with zipfile.ZipFile(mended := io.BytesIO(), "w") as copy:
+            for name in set(given.namelist()):
+                part, is_sheet = given.read(name), name.startswith("xl/worksheets/")
+                copy.writestr(name, part.replace(b' t="e"', b' t="str"') if is_sheet else part)
+    mended.seek(0)
+    return mended
+
+
 def _with_data(sheets: dict[str, Rows], is_known: Callable[[str], bool]) -> Rows:
     if len(sheets) < 2:
         return next(iter(sheets.values()), [])
     # A sheet of notes has words in most of its rows, and may name a feature too.
     tables = [name for name, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1]
-    known = [
-        name
-        for name in tables
-        if any(is_known(_text(cell)) for row in sheets[name] for cell in row)
-    ]
-    names = known or tables or list(sheets)
-    names = [name for name in names if _is_numeric(sheets[name])] or names
+    known = {
+        name: sum(is_known(_text(cell)) for row in sheets[name] for cell in row) for name in tables
+    }
+    most = max(known.values(), default=0)
+    names = [name for name in tables if known[name] >= min(most, SOME_IDS)] or list(sheets)
+    least = 0 if most >= SOME_IDS else 0.49
+    names = [name for name in names if _numeric_share(sheets[name]) > least] or names
     if len(names) > 1:
-        detail = "the sheets {names} all hold data; choose one with {sheet}, or save it alone"
-        raise InputError("ambiguous_sheet", Message(detail, names=some(names, 12)))
+        detail = (
+            "the sheets {names} all hold data; add one to the path, as in FILE.xlsx/{first}, or "
+            "for the main data give {sheet}"
+        )
+        raise InputError("ambiguous_sheet", Message(detail, names=some(names, 12), first=names[0]))
     log.info(
         "Reading the sheet %r, and not %s.",
         names[0],
@@ -76,9 +98,11 @@ def _with_data(sheets: dict[str, Rows], is_known: Callable[[str], bool]) -> Rows
     return sheets[names[0]]
 
 
-def _is_numeric(rows: Rows) -> bool:
+def _numeric_share(rows: Rows) -> float:
     filled = [row for row in rows if any(cell != "" for cell in row)]
-    return 2 * sum(any(is_number(_text(cell)) for cell in row[1:]) for row in filled) >= len(filled)
+    return sum(any(is_number(_text(cell)) for cell in row[1:]) for row in filled) / (
+        len(filled) or 1
+    )
 
 
 def _text(cell: object) -> str:

@@ -16,7 +16,7 @@ from scorer.core.samples import Samples
 from scorer.readers.foreign import foreign
 from scorer.readers.names import RAW_ENDING, lone_sample_name, sample_name
 from scorer.readers.request import Request
-from scorer.readers.streams import Stream, open_bytes
+from scorer.readers.streams import Stream, open_bytes, sheet_of
 from scorer.readers.usage import blame
 
 log = logging.getLogger(__name__)
@@ -82,6 +82,7 @@ def _in_its_format(stream: Stream, path: Path, request: Request) -> Samples:
                     from scorer.readers.qpcr.rdml import read_rdml
 
                     return read_rdml(member)
+            request = replace(request, sheet=sheet_of(stream) or request.sheet)
             stream = io.BufferedReader(io.BytesIO(content))
     if RAW_ENDING.search(path.name) and not stream.peek(64)[:64].strip(b"\0"):
         raise InputError("truncated_file", "the file is empty; copy it again")

@@ -18,7 +18,7 @@ from scorer.core.identifiers import (
 from scorer.core.inputs import FeatureMatch, Input
 from scorer.core.samples import Samples
 from scorer.core.scales import Scale
-from scorer.readers.names import run_name
+from scorer.readers.names import run_names
 
 _is_plain = re.compile(r"\w+", re.A).fullmatch
 _is_versioned = re.compile(r"ENS[A-Z]*\d+\.\d+").fullmatch
@@ -40,7 +40,8 @@ def match(wanted: Sequence[str], found: Sequence[str]) -> list[list[int]]:
 class KnownIds:
     """Tells at little cost whether a name could match one of some IDs, in any way."""
 
-    def __init__(self, ids: Collection[str]) -> None:
+    def __init__(self, ids: Collection[str], *, of_samples: bool = False) -> None:
+        self.of_samples = of_samples
         self.keys = {key for name in ids for key in (*stems(name), *parts(name), *mangled(name))}
         # Only an ID with a dot or a leading X can be what R made of another.
         self.mangled = any(map(_LOOKS_MANGLED.search, set(map(unversioned, ids))))
@@ -49,11 +50,12 @@ class KnownIds:
         return bool(self.keys)
 
     def __contains__(self, name: str) -> bool:
-        if _is_plain(name) and not self.mangled:  # as most are
+        if _is_plain(name) and not self.mangled and not self.of_samples:  # as most are
             return name.lower() in self.keys
         keys = stems(name)
         if not _is_versioned(name):
-            keys += [*parts(name), *mangled(name) * self.mangled, loose(run_name(name))]
+            keys += [*parts(name), *mangled(name) * self.mangled]
+        keys += map(loose, run_names(name) if self.of_samples else ())
         return not self.keys.isdisjoint(keys)
 
     def count(self, names: Iterable[str]) -> int:

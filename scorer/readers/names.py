@@ -11,16 +11,19 @@ _TABLE_ENDING = re.compile(
 )
 _RUN_ENDING = re.compile(
     r"([._-]?(Aligned|sorted\w*|toTranscriptome|out|dedup|markdup)\b)*"
-    r"\.(bam|sam|cram|raw|mzml|wiff|d|dia)$",
+    rf"\.(bam|sam|cram|raw|mzml|wiff|d|dia)$|[ ._](counts?|tpm|fpkm)$|{_TABLE_ENDING.pattern}",
     re.I,
 )
 
 
-def run_name(name: str) -> str:
+def run_names(name: str) -> list[str]:
     """s1, of bam/s1.sorted.bam. Programs that count reads or peaks name a sample by its file."""
-    if name[-1:].isalpha() and (ending := _RUN_ENDING.search(name[-200:])):
-        return re.split(r"[/\\]", name[: -len(ending[0])])[-1] or name
-    return name
+    if not name[-1:].isalpha() or not (ending := _RUN_ENDING.search(name[-200:])):
+        return []
+    # STAR gives all files one name, so the folder counts; and R makes dots of slashes.
+    own = re.split(r"[/\\]", name[: -len(ending[0])].rstrip("/\\"))[-1]
+    parts = own.split(".") if own == name[: -len(ending[0])] else [own]
+    return [".".join(parts[at:]) for at in range(len(parts))] if own else []
 
 
 def sample_name(file_name: str) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from scorer.core.errors import InputError, UsageError, some
 from scorer.core.identifiers import Way, loose, mangled, match_by
 from scorer.readers.lookup import match
-from scorer.readers.names import RAW_ENDING, run_name, sample_name
+from scorer.readers.names import RAW_ENDING, run_names, sample_name
 from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, with_point
 from scorer.readers.usage import blame
 
@@ -136,8 +136,8 @@ def _in_r(name: str) -> list[str]:
 
 _WAYS: list[Way] = [
     ("spelling", lambda name: [_listed_key(name)], lambda name: [sample_key(name)]),
-    ("file", lambda name: [sample_key(name)], lambda name: [sample_key(run_name(name))]),
-    ("file", lambda name: [sample_key(run_name(name))], lambda name: [sample_key(name)]),
+    ("file", lambda name: [sample_key(name)], lambda name: map(sample_key, run_names(name))),
+    ("file", lambda name: map(sample_key, run_names(name)), lambda name: [sample_key(name)]),
     ("mangled", _in_r, lambda name: [loose(name)]),
     ("mangled", lambda name: [loose(name)], _in_r),
 ]
@@ -158,6 +158,9 @@ def find_column(header: Sequence[str], name: str) -> int:
     (found,) = match([name], header)
     if not found:
         (found,) = match([without_unit(name)], list(map(without_unit, header)))
+    if not found:
+        spaced = [re.sub(r"[\s_.]+", " ", without_unit(one)) for one in (name, *header)]
+        (found,) = match(spaced[:1], spaced[1:])
     if len(found) != 1:
         how_many = "more than one" if found else "no"
         raise InputError(

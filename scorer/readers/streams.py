@@ -37,8 +37,8 @@ codecs.register_error(_WINDOWS, _as_windows)
 class _Watched(io.RawIOBase):
     """A file that shows its bytes to `watch` as they pass, and reports how far it is."""
 
-    def __init__(self, file: Any, size: int, watch: Watch | None) -> None:
-        self.file, self.watch = file, watch
+    def __init__(self, file: Any, size: int, watch: Watch | None, sheet: str | None) -> None:
+        self.file, self.watch, self.sheet = file, watch, sheet
         self.size, self.done = size >> 20, 0
 
     def readable(self) -> bool:
@@ -73,10 +73,17 @@ class _Inflated(gzip.GzipFile):
 
 @contextmanager
 def open_bytes(path: Path, watch: Watch | None = None) -> Iterator[Stream]:
-    """`watch` sees every byte as it is stored, even those that the reader leaves."""
+    """`watch` sees every byte as it is stored, even those that the reader leaves.
+
+    A path may go on into an archive, or name a workbook's sheet, which `sheet_of` then gives.
+    """
+    in_book = (
+        path.parent.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods") and path.parent.is_file()
+    )
     try:
-        with _stored(path) as (file, size):
-            with io.BufferedReader(stored := _Watched(file, size, watch), 2**16) as stream:
+        with _stored(path.parent if in_book else path) as (file, size):
+            stored = _Watched(file, size, watch, path.name if in_book else None)
+            with io.BufferedReader(stored, 2**16) as stream:
                 if stream.peek(2).startswith(b"\x1f\x8b"):
                     with io.BufferedReader(_Inflated(stream, stored), 2**16) as inflated:
                         yield inflated
@@ -92,6 +99,10 @@ def open_bytes(path: Path, watch: Watch | None = None) -> Iterator[Stream]:
         raise InputError("no_data", "the folder holds no files; check the path") from None
     except OSError as error:
         raise InputError("unreadable", f"{error.strerror}; check the path") from None
+
+
+def sheet_of(stream: Stream) -> str | None:
+    return stream.raw.sheet if isinstance(stream.raw, _Watched) else None
 
 
 @contextmanager

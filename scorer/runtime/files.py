@@ -17,7 +17,11 @@ def require_folder(path: Path) -> None:
 
 def require_no_input(output: Path, inputs: Iterable[Path]) -> None:
     """An input is a file, a folder of files, or "-" for what standard input reads."""
-    for given in (Path("/dev/stdin") if str(one) == "-" else one for one in inputs):
+    for one in inputs:
+        # A sheet or a member lies in the file that its path leads through.
+        given = (
+            Path("/dev/stdin") if str(one) == "-" else next(filter(Path.is_file, one.parents), one)
+        )
         if given.exists() and any(map(given.samefile, (output, output.resolve().parent))):
             cause = "this is an input, or lies among them; choose another name"
             raise UsageError("would_overwrite", cause, str(output))

@@ -120,6 +120,9 @@ def parse_weights(
         raise UsageError(
             "unknown_class", Message("{classes} takes two: that of a low score, then of a high one")
         )
+    if totals := [name for name, _ in rows if loose(name) in ("total", "sum")]:
+        log.info("Passed over %s, which names a summary.", some(totals))
+        rows = [row for row in rows if row[0] not in totals]
     offset = sum(float(text) for name, text in rows if loose(name) in INTERCEPTS)
     rows = [(name, text) for name, text in rows if loose(name) not in INTERCEPTS and float(text)]
     if len(dict(rows)) < len(rows) or not rows:

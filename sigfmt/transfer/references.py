@@ -14,6 +14,7 @@ from scorer.parts import (
     Floats,
     Indices,
     InputError,
+    Json,
     Likeness,
     Mask,
     Message,
@@ -156,13 +157,13 @@ class Reference(ABC):
 class Bridge(Reference):
     basis = "bridge samples"
 
-    def __init__(self, parent: Signature, data: Data, scale: str | None) -> None:
+    def __init__(self, parent: Signature, data: Data, scale: str | None, layout: Json) -> None:
         super().__init__(parent)
         self.scores: dict[str, Floats] = {}
         self.values: dict[str, Floats] = {}
         self.codes: Counter[str | None] = Counter()
         self.likenesses: list[Likeness] = []
-        request = Request.for_input(parent.pipeline.input, scale_named(scale))
+        request = Request.for_input(parent.pipeline.input, scale_named(scale), **layout)
         for part in [data] if isinstance(data, Samples) else data:
             with blame("the bridge" if isinstance(part, Samples) else part):
                 samples = part if isinstance(part, Samples) else read_samples(part, request)

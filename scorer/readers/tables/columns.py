@@ -4,7 +4,9 @@ import logging
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+import numpy as np
 
 from scorer.core.errors import InputError, Message, some
 from scorer.core.scales import COUNTS, LINEAR, Scale
@@ -13,19 +15,23 @@ from scorer.readers.request import Request
 from scorer.readers.tables.delimited import OPENING_ROWS, Delimited
 from scorer.readers.tables.headings import (
     ANNOTATION,
+    COMPANIONS,
+    COUNTER,
     FEATURE,
+    SAMPLE,
     heading,
     is_id_heading,
     names_a_quantity,
     quantity_in,
 )
-from scorer.readers.tables.numbers import is_missing, is_number, is_value
+from scorer.readers.tables.numbers import is_missing, is_number, is_value, to_number
 
 log = logging.getLogger(__name__)
 
 MAX_ID_COLUMNS = 60  # from either end
-_FAILURE = re.compile(r"\s*(#|fail|error|invalid|n\.?d\.?\s*$)", re.I)
-_NO_TITLE = re.compile(r"(x|unnamed0|1|index|row|no)?")  # as R and pandas head their row numbers
+EVIDENCE_ROWS = 1000
+ALL, PLAIN = "all", "plain"  # choices of values: every column of numbers, and those of no quantity
+_FAILURE = re.compile(r"\s*([#<>]|fail|error|invalid|filtered|undet|n\.?d\.?\s*$)", re.I)
 
 
 def id_column(table: Delimited, known: KnownIds | None, usual: int, *, of_features: bool) -> int:
@@ -46,6 +52,8 @@ def id_column(table: Delimited, known: KnownIds | None, usual: int, *, of_featur
             # Numbers match by chance, so there the most matches prove nothing.
             least = 1 if numeric else max(hits.values())
             found = list({columns[at]: at for at in reversed(hits) if hits[at] >= least}.values())
+    elif known is None and not of_features and (named := _sample_ids(header, opening[0], ends)):
+        found = named
     elif counted and not found:
         found = [at for at in texts if len(set(opening[at])) == len(opening[at])][:1]
     if len(found) > 1:
@@ -63,6 +71,24 @@ def id_column(table: Delimited, known: KnownIds | None, usual: int, *, of_featur
     return found[0] if found else usual
 
 
+def _sample_ids(header: list[str], first: Sequence[str], others: set[int]) -> list[int]:
+    """With a sample a row: the column that is headed so, if the first has a date or a group."""
+    titles = {
+        at: heading(header[at])
+        for at in sorted({0, *others})
+        if SAMPLE.fullmatch(heading(header[at]))
+    }
+    surest = [at for at, title in titles.items() if "sample" in title]
+    is_fact = (
+        len(set(first)) < len(first)
+        or _counts_rows(header[0], first)
+        or "date" in heading(header[0])
+    )
+    if not is_fact and (0 in titles or is_id_heading(header[0]) or not heading(header[0])):
+        return []
+    return (surest or list(titles) * is_fact)[:1]
+
+
 def _is_headed(title: str, cells: Sequence[str]) -> bool:
     """A lone sample may be called "Sample", but its values are no IDs."""
     named = is_id_heading(title) or FEATURE.fullmatch(heading(title))
@@ -71,7 +97,7 @@ def _is_headed(title: str, cells: Sequence[str]) -> bool:
 
 def _counts_rows(title: str, cells: Sequence[str]) -> bool:
     counts = ([str(at + start) for at in range(len(cells))] for start in (0, 1))
-    return len(cells) > 1 and list(cells) in counts and bool(_NO_TITLE.fullmatch(heading(title)))
+    return len(cells) > 1 and list(cells) in counts and bool(COUNTER.fullmatch(heading(title)))
 
 
 def _any_known(table: Delimited, known: KnownIds, at: int) -> bool:
@@ -79,17 +105,43 @@ def _any_known(table: Delimited, known: KnownIds, at: int) -> bool:
     return any(known.count(table.columns_ahead(count, 2**23)[at]) for count in counts)
 
 
-def without_annotations(table: Delimited, columns: list[int], *, samples: bool) -> list[int]:
-    """Those of the columns that hold measurements. `samples` is whether a column is a sample."""
-    opening = table.ahead(OPENING_ROWS)
-    headings = {at: heading(table.header[at]) for at in columns} if samples else {}
-    places = {"start", "end"} if {"start", "end"} <= set(headings.values()) else set()
-    notes = {at for at in columns if table.header[at].startswith("_")}
-    notes |= {
+def _headed_as_notes(table: Delimited, columns: list[int]) -> set[int]:
+    """Of columns that would else be samples."""
+    headings = {at: heading(table.header[at]) for at in columns}
+    notes = {
+        at for at, one in headings.items() if ANNOTATION.fullmatch(one) or FEATURE.fullmatch(one)
+    }
+    for kind, companion in COMPANIONS:
+        own = {at for at, one in headings.items() if kind.fullmatch(one)}
+        if own and any(companion.fullmatch(heading(title)) for title in table.header):
+            notes |= own
+    if len(ends := {at for at, one in headings.items() if one in ("start", "end")}) == 2:
+        notes |= ends
+    for at in (
         at
         for at, one in headings.items()
-        if one in places or ANNOTATION.fullmatch(one) or FEATURE.fullmatch(one)
-    }
+        if (COUNTER.fullmatch(one) and one != "1") or table.header[at] == "...1"
+    ):
+        cells = table.columns_ahead(OPENING_ROWS)[at]
+        if len(cells) > 2 and all(map(str.isdigit, cells)) and _rise(list(map(int, cells))):
+            notes.add(at)
+    return notes
+
+
+def _rise(numbers: list[int]) -> bool:
+    return sorted(set(numbers)) == numbers
+
+
+def without_annotations(
+    table: Delimited, columns: list[int], *, samples: bool, spared: Collection[int] = ()
+) -> list[int]:
+    """Those of the columns that hold measurements. `samples` is whether a column is a sample.
+
+    Those that are `spared` are not judged by their headings.
+    """
+    opening = table.ahead(OPENING_ROWS)
+    notes = {at for at in columns if table.header[at].startswith("_")}
+    notes |= _headed_as_notes(table, columns).difference(spared) if samples else set()
 
     # With a row or two, text is likelier a fault, which must be reported.
     no_number, filled = columns if len(opening) > 2 else [], set[int]()
@@ -101,7 +153,10 @@ def without_annotations(table: Delimited, columns: list[int], *, samples: bool) 
             for at in no_number
             if is_missing(cells[at]) or not (is_number(cells[at]) or _FAILURE.match(cells[at]))
         ]
-    texts = filled.intersection(no_number)
+    if texts := filled.intersection(no_number) - notes:
+        # A sample may start with a run of non-detects, in any words.
+        later = table.columns_ahead(EVIDENCE_ROWS, 2**19)
+        texts = {at for at in texts if 4 * sum(map(is_number, later[at])) <= len(later[at])}
     measured = [at for at in columns if at not in notes and at not in texts]
     # Text between two samples is likelier a third, which must get its error.
     between = range(measured[0], measured[-1]) if samples and measured else ()
@@ -115,50 +170,74 @@ def without_annotations(table: Delimited, columns: list[int], *, samples: bool) 
 
 
 def sample_columns(
-    table: Delimited, columns: list[int], lone: str, request: Request
+    table: Delimited, columns: list[int], lone: str, request: Request, known: KnownIds
 ) -> tuple[dict[int, str], str | None, Scale | None]:
     """Each sample's name by its column; and if there was a choice of values, which and its scale.
 
     A column that is headed only by a quantity is the sample `lone`.
     """
-    titles = {at: table.header[at] for at in without_annotations(table, columns, samples=True)}
+    if request.asks_for(ALL) or (request.column is None and request.stored == ALL):
+        own = without_annotations(table, columns, samples=True, spared=columns)
+        return {at: table.header[at] for at in own}, ALL, None
+    listed = {at for at in columns if request.samples and table.header[at] in known}
+    own = without_annotations(table, columns, samples=True, spared=listed)
+    titles = {at: table.header[at] for at in own}
     if request.column is None and not names_a_quantity("\t".join(titles.values())):
         return titles, None, None
-    by_quantity: dict[str, dict[int, str]] = {}
-    for at, title in titles.items():
-        quantity, rest = quantity_in(title)
-        by_quantity.setdefault(quantity or "plain", {})[at] = rest
+    by_quantity = _by_quantity(table, titles)
     if request.column is not None and not any(map(request.asks_for, by_quantity)):
         words = "[ _.-]*".join(map(re.escape, re.findall(r"[^\W_]+", request.column)))
         beside = re.compile(rf"(?:(.*?)[ _.:|-]+)??{words}|{words}[ _.:|-]+(.+)", re.I)
         found = {at: beside.fullmatch(table.header[at].strip()) for at in columns}
-        if own := {at: one[1] or one[2] or lone for at, one in found.items() if one}:
-            return own, request.column, None
+        if named := {at: one[1] or one[2] or lone for at, one in found.items() if one}:
+            return named, request.column, None
     names = Counter(rest for own in by_quantity.values() for rest in set(own.values()))
-    if max(names.values(), default=0) < 2 and not (
-        request.column and len(by_quantity) > ("plain" in by_quantity)
-    ):
-        # No sample has two quantities, so these are samples, and perhaps a total beside them.
-        bare = [at for own in by_quantity.values() for at, rest in own.items() if not rest]
-        if len(bare) == len(titles):
-            return dict.fromkeys(titles, lone) if len(bare) == 1 else titles, None, None
-        if bare:
-            log.info("Passed over %s, which names no sample.", some([titles[at] for at in bare]))
-        return {at: title for at, title in titles.items() if at not in bare}, None, None
-    scales = {name: _scale_of(name) for name in by_quantity}
+    twice = max(names.values(), default=0) > 1  # whether some sample has two quantities
+    if set(by_quantity) <= {PLAIN} or (request.column is None and not twice):
+        if len(by_quantity) < 2 or not listed.isdisjoint(by_quantity.get(PLAIN, ())):
+            rests = {at: rest for own in by_quantity.values() for at, rest in own.items()}
+            return (
+                {at: titles[at] if rests[at] or len(rests) > 1 else lone for at in sorted(rests)},
+                None,
+                None,
+            )
+        # Samples with odd names, or notes beside the samples: no scale can tell which.
+        scales = dict.fromkeys([*by_quantity, ALL])
+    else:
+        scales = {name: scale_of(name) for name in by_quantity}
     chosen = request.choose(scales, "table")
     if request.column is None:
-        log.info(
-            "Taking the values of %r, and not of %s.",
-            chosen,
-            some(sorted(scales.keys() - {chosen})),
-        )
+        others = some(sorted(by_quantity.keys() - {chosen}))
+        log.info("Taking the values of %r, and not of %s.", chosen, others)
     # Any of these may have been logged since, so a heading only tells counts from the rest.
-    scale = scales[chosen] if request.scale and request.scale.counts else None
+    scale = scale_of(chosen) if request.scale and request.scale.counts else None
     return {at: rest or lone for at, rest in by_quantity[chosen].items()}, chosen, scale
 
 
-def _scale_of(quantity: str) -> Scale | None:
-    if quantity == "plain" or re.search("log|npx|value|expression", quantity):
+def _by_quantity(table: Delimited, titles: dict[int, str]) -> dict[str, dict[int, str]]:
+    """For each quantity, its columns with the rest of their titles. A total is left out."""
+    found: dict[str, dict[int, str]] = {}
+    for at, title in titles.items():
+        quantity, rest = quantity_in(title)
+        found.setdefault(quantity or PLAIN, {})[at] = rest
+    for quantity, own in list(found.items()):
+        if len(bare := [at for at, rest in own.items() if not rest]) == 1 and len(titles) > 1:
+            parts = [at for at in (own if len(own) > 1 else titles) if at not in bare]
+            cells = table.columns_ahead(OPENING_ROWS)
+            total, *terms = np.nan_to_num([list(map(to_number, cells[at])) for at in bare + parts])
+            if total.any() and np.allclose(total, np.sum(terms, axis=0), rtol=1e-3):
+                log.info("Passed over %r, which is the sum of the samples.", titles[bare[0]])
+                del own[bare[0]]
+            elif len(own) > 1:
+                found[f"each {quantity}"] = {at: own.pop(at) for at in parts}
+    return {quantity: own for quantity, own in found.items() if own}
+
+
+def scale_of(quantity: str) -> Scale | None:
+    if quantity == PLAIN or re.search("log|npx|value|expression", quantity):
         return None
-    return COUNTS if re.search("count|reads", quantity) and "norm" not in quantity else LINEAR
+    return (
+        COUNTS
+        if re.search("count|reads", quantity) and not re.search("norm|per", quantity)
+        else LINEAR
+    )

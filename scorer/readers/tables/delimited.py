@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 from scorer.core.errors import InputError, some
 from scorer.readers.foreign import require_native
-from scorer.readers.streams import Stream, numbered_lines
+from scorer.readers.streams import Stream, numbered_lines, sheet_of
 from scorer.readers.tables.headings import heading, is_id_heading
 from scorer.readers.tables.numbers import is_number, is_value, picked
 
@@ -119,7 +119,7 @@ def table_lines(
     if is_workbook(stream):
         from scorer.readers.excel import workbook_lines
 
-        lines = iter(workbook_lines(stream, sheet, is_known))
+        lines = iter(workbook_lines(stream, sheet_of(stream) or sheet, is_known))
     else:
         require_native(stream.peek(1024)[:1024])
         lines = _whole_records(numbered_lines(stream))

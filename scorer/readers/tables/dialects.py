@@ -31,6 +31,7 @@ _FLAGS = "reverse decoy contaminant potentialcontaminant onlyidentifiedbysite"
 _PLUS = r"\+"
 
 DIALECTS = (
+    Dialect("Ballgown", "tid tname geneid fpkm", "tname", {"fpkm": ("fpkm", LINEAR)}),
     Dialect("featureCounts", "geneid chr start end strand length", "geneid", scale=COUNTS),
     Dialect("HTSeq", "htseqid htseqcount", "htseqid", {"counts": ("htseqcount", COUNTS)}),
     Dialect(
@@ -127,7 +128,11 @@ DIALECTS = (
             samples="replicatename replicate filename",
             # A total belongs to a precursor, and is repeated on each of its transitions' rows.
             summed="peptide|precursor|modifiedsequence" if area == "totalarea" else "",
-            skip={"isotopelabeltype": "(?!light$).+", "isdecoy": "true"},
+            skip={
+                "isotopelabeltype": "(?!light$).+",
+                "precursor": r".*\(heavy\).*",
+                "isdecoy": "true",
+            },
             zero_is_missing=True,
         )
         for area in ("area", "totalarea")

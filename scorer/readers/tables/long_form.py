@@ -6,10 +6,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from scorer.core.errors import InputError, Message, some
+from scorer.core.scales import COUNTS
 from scorer.readers.lookup import KnownIds
 from scorer.readers.request import Request
+from scorer.readers.tables.columns import scale_of
 from scorer.readers.tables.delimited import Delimited, Line
-from scorer.readers.tables.headings import ANNOTATION, FEATURE, SAMPLE, heading, quantity_in
+from scorer.readers.tables.headings import ANNOTATION, FEATURE, MELTED, SAMPLE, heading, quantity_in
 from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, is_value, to_number
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,10 @@ def long_columns(
     headings = list(map(heading, table.header))
     if not all(stated) and (len(headings) > MAX_COLUMNS or known.count(table.header) > 1):
         return None
-    samples = stated[1] or [at for at, one in enumerate(headings) if SAMPLE.fullmatch(one)]
+    melted = [at for at, one in enumerate(headings) if MELTED.fullmatch(one)]
+    samples = (
+        stated[1] or [at for at, one in enumerate(headings) if SAMPLE.fullmatch(one)] or melted
+    )
     if not samples:
         return None
     columns = table.columns_ahead(JUDGED_ROWS, 2**22)
@@ -42,14 +47,19 @@ def long_columns(
         known.count(cells) if FEATURE.fullmatch(one) or not all(map(is_value, cells[:20])) else 0
         for one, cells in zip(headings, columns, strict=True)
     ]
-    features = stated[0] or [at for at, one in enumerate(headings) if FEATURE.fullmatch(one)]
+    features = (
+        stated[0] or [at for at, one in enumerate(headings) if FEATURE.fullmatch(one)] or melted
+    )
     if not stated[0] and request.features and any(hits):
         features = _best(range(len(hits)), hits, columns)
+        samples = [at for at in samples if at not in features or at not in melted]
     if not stated[1] and not request.features and any(hits[at] for at in samples):
         samples = _best(samples, hits, columns)
     features = [at for at in features if at not in samples]
     samples.sort(key=lambda at: ("sample" not in headings[at], -len(set(columns[at]))))
-    if not all(stated) and not any(_is_long(columns[at], columns[samples[0]]) for at in features):
+    if not samples or (
+        not all(stated) and not any(_is_long(columns[at], columns[samples[0]]) for at in features)
+    ):
         return None
     numeric = [
         at
@@ -58,7 +68,10 @@ def long_columns(
         and any(map(is_number, cells[:200]))
         and not ANNOTATION.fullmatch(headings[at])
     ]
-    values = [at for at in numeric if quantity_in(table.header[at])[0]] or numeric
+    quantities = {at: quantity_in(table.header[at])[0] for at in numeric}
+    if request.scale and not request.scale.counts:
+        numeric = [at for at in numeric if scale_of(quantities[at]) != COUNTS] or numeric
+    values = [at for at in numeric if quantities[at]] or numeric
     values = [at for at in values if heading(request.stored or "") == headings[at]] or values
     if request.column is not None:
         values = [table.place(request.column)]

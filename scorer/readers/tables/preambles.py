@@ -11,14 +11,17 @@ from scorer.readers.tables.delimited import Line, split
 from scorer.readers.tables.headings import heading
 
 MAX_HTSEQ_ROWS = 10**6
+_OLINK_FOOTER = re.compile(
+    r"(max|plate|lowest)?lod|[ul]loq|missingdatafreq|normalization|assaywarning"
+)
 
 
 def unwrapped(lines: Iterator[Line]) -> tuple[Iterator[Line], list[list[str]]]:
     """The lines of the table itself, and all the rows of an RCC collector."""
-    start = list(islice(lines, 3))
+    start = list(islice(lines, 7))
     lines, first = chain(start, lines), start[0][1].lstrip('"') if start else ""
     separator = (
-        next((mark for mark in "\t;," if mark in first or mark in start[-1][1]), "\t")
+        next((mark for mark in "\t;," if mark in first or mark in start[:3][-1][1]), "\t")
         if start
         else ""
     )
@@ -27,6 +30,8 @@ def unwrapped(lines: Iterator[Line]) -> tuple[Iterator[Line], list[list[str]]]:
         return _gct(lines, separator), []
     if first.startswith("!"):
         return _series_matrix(lines), []
+    if {"assay", "olinkid"} <= set(opening):
+        return _olink(lines, separator), []
     if opening[:1] == ["nunmapped"]:
         return chain(
             [(0, separator.join(["starid", "unstranded", "forward", "reverse"]))], lines
@@ -36,7 +41,7 @@ def unwrapped(lines: Iterator[Line]) -> tuple[Iterator[Line], list[list[str]]]:
         "",
     ]:
         return _collector(lines, separator)
-    if start and all(text.count(separator) == 1 for _, text in start):
+    if start and all(text.count(separator) == 1 for _, text in start[:3]):
         return chain(_perhaps_htseq(list(islice(lines, MAX_HTSEQ_ROWS)), separator), lines), []
     return lines, []
 
@@ -79,6 +84,18 @@ def _series_matrix(lines: Iterator[Line]) -> Iterator[Line]:
             count += 1
             yield line
     raise InputError("truncated_file", "the series matrix is cut short; copy it again")
+
+
+def _olink(lines: Iterator[Line], separator: str) -> Iterator[Line]:
+    """Its wide layout: a row for each kind of ID, the samples, and the limits of detection."""
+    rows = ((number, split(text, separator)) for number, text in lines)
+    assays = next(row for row in rows if heading(row[1][0]) == "assay")
+    ids = next((cells for _, cells in rows if heading(cells[0]) == "olinkid"), [])
+    measured = [at for at, name in enumerate(ids) if at == 0 or name.startswith("OID")]
+    assays[1][0] = "sample"
+    for number, cells in chain([assays], rows):
+        if not _OLINK_FOOTER.fullmatch(heading(cells[0])):
+            yield number, "\t".join(cells[at] for at in measured if at < len(cells))
 
 
 def _collector(lines: Iterator[Line], separator: str) -> tuple[Iterator[Line], list[list[str]]]:

@@ -13,13 +13,14 @@ from scorer.readers.request import Request
 from scorer.readers.tables.columns import id_column
 from scorer.readers.tables.delimited import Delimited, Line, open_lines, split
 from scorer.readers.tables.dialects import DIALECTS, Dialect
-from scorer.readers.tables.headings import ANNOTATION, FEATURE, heading, names_a_quantity
+from scorer.readers.tables.headings import heading, names_a_quantity
 from scorer.readers.tables.long_form import Record, long_columns, widened
 from scorer.readers.tables.numbers import NumberReader, is_value, picked, without_thousands
 
 log = logging.getLogger(__name__)
 
 HEADER_WITHIN = 30
+_SILAC = re.compile(r"Ratio.[HM].L|(^|\t)Intensity.H(\t|$)", re.I)
 _CHANNEL = re.compile(r"(\d+|[LMH])(?:[ .](.+))?")
 
 
@@ -131,10 +132,7 @@ def _in_dialect(
     columns = {
         at: title
         for at, (title, one) in enumerate(zip(table.header, headings, strict=True))
-        if at != id_at
-        and not (
-            ANNOTATION.fullmatch(one) or FEATURE.fullmatch(one) or one in dialect.marks.split()
-        )
+        if at != id_at and one not in dialect.marks.split()
     }
     if dialect.values:
         offered = _offered(table.header, dialect, name, request)
@@ -224,7 +222,9 @@ def _offered(
         if wanted.endswith("*"):
             start = "[ .]?".join(wanted[:-1]) + r"[ .](?!peptides$|count[ .]|corrected[ .])(.+)"
             found = enumerate(map(re.compile(start, re.I).fullmatch, header))
-            offered[key] = _channels({at: one[1] for at, one in found if one})
+            offered[key] = {at: one[1] for at, one in found if one}
+            if wanted.startswith("reporter") or _SILAC.search("\t".join(header)):
+                offered[key] = _channels(offered[key])
     # A heading with no sample's name is the total of the others, if there are any.
     found_any = {key: own for key, own in offered.items() if own} or {
         key: own for key, own in bare.items() if own

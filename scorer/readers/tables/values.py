@@ -8,15 +8,16 @@ from itertools import chain, islice
 
 import numpy as np
 
-from scorer.core.errors import ERROR, InputError, Message, Reason
+from scorer.core.errors import ERROR, InputError, Message, Reason, some
 from scorer.core.identifiers import SPREADSHEET_DATE, loose
 from scorer.core.samples import Samples
 from scorer.core.scales import COUNTS, CT
 from scorer.readers.lookup import KnownIds, explain_mismatch
 from scorer.readers.request import Request
+from scorer.readers.sample_sheet import without_unit
 from scorer.readers.spool import Spool
 from scorer.readers.streams import Stream
-from scorer.readers.tables.columns import sample_columns, without_annotations
+from scorer.readers.tables.columns import ALL, PLAIN, sample_columns, without_annotations
 from scorer.readers.tables.delimited import (
     OPENING_ROWS,
     Delimited,
@@ -26,7 +27,7 @@ from scorer.readers.tables.delimited import (
     split,
     table_lines,
 )
-from scorer.readers.tables.headings import FEATURE, heading, is_id_heading
+from scorer.readers.tables.headings import CLINICAL, FEATURE, heading, is_id_heading
 from scorer.readers.tables.numbers import NumberReader, is_value, picked, to_number
 from scorer.readers.tables.preambles import unwrapped
 from scorer.readers.tables.reshaping import Shaped, shaped
@@ -38,7 +39,8 @@ MAX_ROWS = 3 * 10**6  # of features or samples; a methylation array has a millio
 SETTINGS_LINES, SHORT_LINE = 100, 2000
 # What a table of wells has somewhere, and few other tables do.
 _QPCR = re.compile(r"\b(?:c[tqp\N{CYRILLIC SMALL LETTER TE}(]|crt|mean_?c|well)", re.I)
-SUMMARIES = {"total", "sum", "mean", "average"}
+SUMMARIES = {"total", "sum", "mean", "average", "grand total"}
+_OF_SAMPLES = {"median", "sd", "stdev", "std", "variance", "cv", "min", "max"}  # MAX is a gene too
 # The reads that HTSeq, STAR and taxonomic profilers could not assign.
 _UNASSIGNED = re.compile(r"__[a-z_A-Z]+$|N_(unmapped|multimapping|noFeature|ambiguous)$|UNMAPPED$")
 _SAMPLES = re.compile("sample|patient", re.I)
@@ -46,7 +48,7 @@ _SAMPLES = re.compile("sample|patient", re.I)
 
 def read_table(stream: Stream, name: str, request: Request) -> Samples:
     """A lone sample that has no name gets `name`."""
-    known = KnownIds(request.features or request.samples)
+    known = KnownIds(request.features or request.samples, of_samples=not request.features)
     # Logarithms have no thousands, and a workbook's numbers are no text.
     ungrouped = is_workbook(stream) or bool(
         request.decimal or (request.scale and request.scale.additive and not request.scale.absolute)
@@ -92,15 +94,18 @@ def _read_values(
     if not shape.settled:
         table, features_in_rows = _oriented(table, request, known)
     named = [at for at, name in enumerate(table.header) if at and name.strip()]
-    columns = [at for at in named if not _is_summary(table.header[at])]
+    columns = [at for at in named if not _is_summary(table.header[at], features_in_rows)]
     titles = dict(enumerate(table.header))
-    if features_in_rows and not shape.settled:
-        titles, chosen, scale = sample_columns(table, columns, lone, request)
-        columns = list(titles)
+    if features_in_rows and not shape.measured:
+        columns = named if request.asks_for(ALL) else columns
+        titles, chosen, implied = sample_columns(table, columns, lone, request, known)
+        columns, scale = list(titles), implied or (scale if chosen in (None, PLAIN, ALL) else None)
     elif features and not features_in_rows:
         columns = [at for at in columns if _is_wanted(table.header[at], known)] or columns[:20]
     elif not shape.measured:
-        columns = without_annotations(table, columns, samples=features_in_rows)
+        columns = _without_clinical(
+            table, without_annotations(table, columns, samples=False), request
+        )
     if not columns:
         raise InputError("no_data", "there is no named column beside the IDs; check the export")
     if not (shape.settled or request.feature_column or request.sample_column):
@@ -115,7 +120,7 @@ def _read_values(
     late = (
         None if features_in_rows or named == columns else np.searchsorted(named, columns).tolist()
     )
-    rows = _rows(table, named if late else columns, wanted_rows)
+    rows = _rows(table, named if late else columns, wanted_rows, samples=not features_in_rows)
     for block in _blocks(row for row in rows if row[1].strip() or not features_in_rows):
         first = len(ids)
         ids += [name for _, name, _ in block]
@@ -135,13 +140,13 @@ def _read_values(
         found = [*opening_ids[:2], *table.header[1:2], *opening_ids[2:], *table.header[2:20]]
         mismatch = explain_mismatch(list(features), found)
         raise InputError("no_matching_features", f"no feature ID matches: {mismatch}")
-    headings = [titles[at] for at in columns]
+    headings, ids = [titles[at].strip() for at in columns], [name.strip() for name in ids]
     if features_in_rows:
-        samples = Samples(headings, [name.strip() for name in ids], spool, faults=faults)
+        samples = Samples(headings, ids, spool, faults=faults)
         return replace(samples, scale=scale, column=chosen, housekeeping=shape.housekeeping)
-    if not all(map(str.strip, ids)):
+    if not all(ids):
         raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
-    return Samples(ids, [name.strip() for name in headings], spool, faults=faults)
+    return Samples(ids, headings, spool, faults=faults)
 
 
 def _is_wanted(name: str, known: KnownIds) -> bool:
@@ -151,10 +156,19 @@ def _is_wanted(name: str, known: KnownIds) -> bool:
     )
 
 
-def _is_summary(name: str) -> bool:
+def _without_clinical(table: Delimited, columns: list[int], request: Request) -> list[int]:
+    """One table may hold patients' facts beside their features. Only on `value` are those alike."""
+    facts = [at for at in columns if CLINICAL.fullmatch(heading(without_unit(table.header[at])))]
+    if not facts or (request.scale and request.scale.absolute):
+        return columns
+    log.info("Passed over the clinical columns %s.", some([table.header[at] for at in facts]))
+    return sorted(set(columns).difference(facts))
+
+
+def _is_summary(name: str, of_samples: bool) -> bool:
     if _UNASSIGNED.match(name):
         return True
-    if summary := loose(name) in SUMMARIES:
+    if summary := (key := loose(name)) in SUMMARIES or (of_samples and key in _OF_SAMPLES):
         log.info("Passed over %r, which names a summary.", name)
     return summary
 
@@ -177,7 +191,7 @@ def _oriented(table: Delimited, request: Request, known: KnownIds) -> tuple[Deli
         return replace(table, header=["sample", *table.header], rows=rows), False
     in_header, of_features = known.count(table.header[1:]), bool(request.features)
     if not known:
-        return table, not _SAMPLES.match(corner) or _rows_differ_in_level(table)
+        return table, bool(FEATURE.fullmatch(heading(corner))) or _rows_differ_in_level(table)
     if not (in_header or (of_features and _SAMPLES.match(corner))):
         return table, of_features
     # Numbered samples can look like Entrez IDs, so the first column gets its say.
@@ -197,7 +211,8 @@ def _rows_differ_in_level(table: Delimited) -> bool:
     """As features do far more than samples. Xena writes "sample" above its genes."""
     cells = [list(map(to_number, own)) for own in table.columns_ahead(OPENING_ROWS)[1:200]]
     ranks = np.nan_to_num(np.array(cells)).ravel().argsort().argsort().reshape(len(cells), -1)
-    in_rows = bool(ranks.size and ranks.mean(axis=0).std() > 2 * ranks.mean(axis=1).std())
+    lead = 2 if _SAMPLES.match(table.header[0]) else 0.5  # what it takes to overrule the corner
+    in_rows = bool(ranks.size and ranks.mean(axis=0).std() >= lead * ranks.mean(axis=1).std())
     log.info("Taking each %s as a sample.", "column" if in_rows else "row")
     return in_rows
 
@@ -256,7 +271,7 @@ def _opened(
 
 
 def _rows(
-    table: Delimited, columns: list[int], wanted: KnownIds | None
+    table: Delimited, columns: list[int], wanted: KnownIds | None, *, samples: bool
 ) -> Iterator[tuple[int, str, str]]:
     """The line number, ID and tab-separated cells of each wanted row. All rows must be whole."""
     separator, width = table.separator, len(table.header)
@@ -273,7 +288,7 @@ def _rows(
             text = rest.replace(separator, "\t")
         else:
             text = picked(table.named_cells(number, line), columns)
-        if keep and not _is_summary(name):
+        if keep and not _is_summary(name, samples):
             yield number, name, text
 
 

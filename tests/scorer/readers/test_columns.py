@@ -258,3 +258,170 @@ def test_three_decimals_beside_whole_numbers(tmp_path):
 def test_grouped_thousands_get_no_call_as_logarithms(tmp_path):
     text = TABLE.map("{:,.0f}".format).to_csv(sep="\t")
     assert "ok" not in trained().score_files(written(tmp_path, text)).status
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        {"t": NOISE, "B": NOISE, "P.Value": NOISE},
+        {"stat": NOISE, "padj": NOISE},
+        {"GC": NOISE, "length": ENTREZ},
+        {"Median": NOISE, "SD": NOISE, "Max": NOISE, "Grand Total": NOISE},
+        {"X": range(120)},
+        {"No.": ENTREZ},
+        {"...1": range(1, 121)},
+        {"NumberPSM": ENTREZ, "MaxPepProb": NOISE, "ReferenceIntensity": NOISE},
+        {"Counts": TABLE.sum(axis=1)},
+    ],
+    ids=lambda notes: next(iter(notes)),
+)
+def test_statistics_counters_and_totals_are_no_patients(tmp_path, notes):
+    assert_clean(scored(tmp_path, TABLE.assign(**notes)))
+
+
+@pytest.mark.parametrize("name", ["CoV", "COV-01", "GC", "Index", "Reference", "B", "X"])
+def test_a_patient_may_have_a_name_that_notes_have_too(tmp_path, name):
+    assert_clean(scored(tmp_path, TABLE.rename(columns={"s002": name})), ["s000", "s001", name])
+
+
+def test_a_quantity_beside_other_numbers_needs_a_choice(tmp_path):
+    table = TABLE.add_prefix("Abundance: ").assign(**{"Score Sequest HT": NOISE})
+    (row,) = scored(tmp_path, table)
+    assert (row.code, "abundance, plain, all" in row.reason) == ("ambiguous_column", True)
+    assert_clean(scored(tmp_path, table, column="abundance"))
+    names = ["Area 1", "Length", "Control"]
+    assert_clean(scored(tmp_path, TABLE.set_axis(names, axis=1), column="all"), names)
+
+
+@pytest.mark.parametrize(
+    ("others", "column"),
+    [(["FPKM_conf_lo", "FPKM_conf_hi"], None), (["FPKM low", "FPKM high"], "fpkm")],
+)
+def test_one_sample_s_bounds_are_no_samples(tmp_path, others, column):
+    table = TABLE.set_axis(["FPKM", *others], axis=1)
+    assert_clean(scored(tmp_path, table, column=column), ["a"])
+    assert column is None or codes(scored(tmp_path, table)) == ["ambiguous_column"]
+
+
+def test_counts_beside_reads_per_million(tmp_path):
+    table = TABLE[["s001", "s000"]].set_axis(["read_count", "reads_per_million_mapped"], axis=1)
+    assert_clean(scored(tmp_path, table), ["a"])
+
+
+@pytest.mark.parametrize("word", ["Filtered", "<LOD", "absent"])
+def test_a_last_patient_that_starts_with_words_is_not_lost(tmp_path, word):
+    table = TABLE.astype(object)
+    table.iloc[:25, 2] = word
+    assert codes(scored(tmp_path, table)) == [None, None, "not_a_number"]
+
+
+@pytest.mark.parametrize("first", [{"Date": ["1/2", "1/3", "1/4"]}, {"Group": list("aab")}])
+@pytest.mark.parametrize("title", ["Sample ID", "subject"])
+def test_rows_are_named_by_the_column_that_is_headed_so(tmp_path, first, title):
+    rows = pd.DataFrame(first).join(FRAME[:3].reset_index(names=title))
+    assert_clean(scored(tmp_path, rows))
+
+
+def test_clinical_columns_beside_the_features_are_no_features(tmp_path):
+    path = written(
+        tmp_path, FRAME.assign(age=50 + NOISE[:60], state=LABELS["state"]).rename_axis("id")
+    )
+    signature = sigfmt.train(path, path, target="state", scale="linear")
+    assert set(signature.pipeline.input.features) == set(FRAME)
+
+
+@pytest.mark.parametrize(
+    "titles", [("subject", "variable"), ("Var2", "Var1"), ("variable", "gene")]
+)
+def test_melted_tables(tmp_path, titles):
+    assert_clean(scored(tmp_path, long_form(FRAME[:3], *titles, "value")))
+    path = written(tmp_path, long_form(FRAME, *titles, "value"))
+    assert sigfmt.train(path, LABELS, target="state", scale="linear").features
+
+
+def test_a_long_table_s_counts_are_not_taken_for_another_scale(tmp_path):
+    assert_clean(scored(tmp_path, long_form(value="level").assign(Count=7)))
+
+
+def test_olink_s_wide_layout(tmp_path):
+    ids = {"Panel": "Onc", "Assay": FRAME.columns, "Uniprot ID": "P1", "OlinkID": "OID1"}
+    above = pd.DataFrame(ids, FRAME.columns).T.assign(plate=["Onc", "Plate ID", "", ""])
+    below = pd.DataFrame(0.5, ["LOD", "Missing Data freq."], FRAME.columns)
+    text = pd.concat([above, FRAME[:3].assign(plate=1), below]).to_csv(header=False)
+    assert_clean(scored(tmp_path, f"My study,Olink NPX Manager\nNPX data,\n{text}"))
+
+
+def test_featurecounts_with_statistics_added(tmp_path):
+    places = {"Chr": "1", "Start": 5, "End": 9, "Strand": "+", "Length": 4}
+    table = pd.DataFrame(places, TABLE.index).join(TABLE.round()).assign(padj=NOISE, stat=NOISE)
+    assert read_samples(written(tmp_path, table.rename_axis("Geneid"))).names == list(TABLE)
+
+
+def test_maxquant_samples_may_be_named_like_channels(tmp_path):
+    for names in (["101", "101 rep", "102"], ["H 1", "L 1", "C 1"]):
+        table = maxquant(TABLE.set_axis(names, axis=1).add_prefix("LFQ intensity "))
+        assert_clean(scored(tmp_path, table), names)
+
+
+def test_skyline_s_heavy_precursors_do_not_count(tmp_path):
+    rows = long_form(sample="Replicate", feature="Protein", value="Area").assign(Precursor="5++")
+    heavy = rows.assign(Precursor="9++ (heavy)", Area=1e4)
+    assert_clean(scored(tmp_path, pd.concat([rows, heavy]).to_csv(index=False)))
+
+
+@pytest.mark.parametrize("options", [{}, {"sample_column": "1"}])
+def test_compare_reads_two_tables_that_lie_different_ways(tmp_path, options):
+    rows = written(tmp_path, np.log2(FRAME).to_csv(), "rows.csv")
+    found = sigfmt.compare(rows, save(np.log2(FRAME), tmp_path / "b.tsv"), **options)
+    assert found.samples == tuple(FRAME.index)
+
+
+def test_a_sheet_of_patients_with_many_footnotes_is_not_lost(tmp_path):
+    notes = pd.DataFrame({"s003": "see above"}, [f"note {at}" for at in range(20)])
+    path = workbook(tmp_path, Monday=TABLE, Friday=pd.concat([FRAME[3:4].T[:6], notes]))
+    assert codes(trained("linear").score_files(path)) == ["ambiguous_sheet"]
+
+
+def test_any_workbook_s_sheet_can_follow_its_path(tmp_path):
+    path = workbook(tmp_path, Values=FRAME.T, Old=LABELS[::-1].set_axis(LABELS.index), New=LABELS)
+    labels = "--labels", path / "New", "--target", "state"
+    run("train", path / "Values", *labels, "--scale", "linear", "-o", tmp_path / "a.h5")
+    assert scorer.load(tmp_path / "a.h5").weights == pytest.approx(
+        trained("linear").weights, abs=1e-3
+    )
+    run("normalize", tmp_path / "a.h5", path / "Values", "-o", path, "--force", code=2)
+
+
+def test_a_workbook_s_error_cell_is_named(tmp_path):
+    table = TABLE.astype(object)
+    table.iloc[0, 1] = "#DIV/0!"
+    results = trained("linear").score_files(workbook(tmp_path, Data=table))
+    assert (codes(results), "#DIV/0!" in results[1].reason) == ([None, "not_a_number", None], True)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["{}.genes.results", "{}_count", "star/{}/Aligned.out.bam", "X.data.{}.sorted.bam", " {}"],
+)
+def test_samples_named_by_their_files_meet_their_labels(tmp_path, form):
+    path = save(FRAME.rename(index=form.format), tmp_path / "a.tsv")
+    labels = LABELS.rename(columns={"state": "Disease State"})
+    signature = sigfmt.train(path, labels, target="disease_state", scale="linear")
+    assert signature.manifest["training"]["samples"] == 60
+
+
+def test_a_bridge_may_be_laid_out_as_the_data_is(tmp_path):
+    data, bridge = (
+        written(tmp_path, long_form(FRAME * factor, "tube", "what", "level"), f"{factor}.tsv")
+        for factor in (2, 1)
+    )
+    named = {"feature_column": "what", "sample_column": "tube", "column": "level"}
+    child = sigfmt.calibrate(
+        trained("linear"), data, bridge=bridge, scale="linear", platform="b", **named
+    )
+    assert child.offset == pytest.approx(trained("linear").offset, abs=1e-3)
+
+
+def test_a_row_of_totals_is_no_weight(tmp_path):
+    path = written(tmp_path, "gene,weight\nA,2\nB,-1\nTotal,1\n")
+    assert sigfmt.import_weights(path, scale="log2").features == ("A", "B")

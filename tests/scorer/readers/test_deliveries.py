@@ -248,3 +248,11 @@ def test_sixteen_bit_intensities(tmp_path):
     narrow = grid.astype(">u2").tobytes().ljust(48, b"\0")
     path = written(tmp_path / "a.CEL", content.replace(grid.astype(">f4").tobytes(), narrow))
     assert read_samples(path).values.tolist() == [grid.ravel().tolist()]
+
+
+def test_an_archive_in_an_archive_is_not_passed_over(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.CEL", made.binary_cel(made.scan(0)))
+        archive.writestr("second day.zip", b"PK")
+    (row,) = trained().score_files(tmp_path / "a.zip")
+    assert (row.code, "second day.zip" in row.reason) == ("unsupported_format", True)
