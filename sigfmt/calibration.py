@@ -178,7 +178,7 @@ def _with_new_offset(
         measured[measured >= 0],
     )
     normalised = normalised.without(
-        _incomplete(normalised, model) | strays(normalised.values[:, shared])
+        _incomplete(normalised, model) | _strays(normalised, measured, reference)
     )
     ids, values = normalised.dataset.ids, normalised.values
     sums = replace(model, slope=1.0, offsets=(0.0,) * len(model.offsets)).scores(values)
@@ -199,7 +199,7 @@ def _refrozen(
     assert isinstance(model, Chain)
     # A pair needs all its scores. A cohort's figures can do without some values.
     incomplete = _incomplete(normalised, model) if reference.wanted else {}
-    normalised = normalised.without(incomplete | strays(normalised.values[:, shared]))
+    normalised = normalised.without(incomplete | _strays(normalised, measured, reference))
     known = np.flatnonzero(measured >= 0), normalised.values[:, shared]
     model, fit = reference.refrozen(model, normalised.dataset.ids, normalised.measured, known)
     return normalised, measured, model, fit, np.zeros(len(model.names))
@@ -251,6 +251,20 @@ def _error(
     if parent.manifest["parent"] and (inherited := parent.pipeline.uncertainty):
         variances, basis = variances + np.square(inherited.errors), f"{basis}, and the parent's own"
     return ScoreError(basis, np.sqrt(variances), fit.freedom or fit.samples - 1)
+
+
+def _strays(
+    normalised: Normalised, measured: Indices, reference: references.Reference
+) -> dict[int, str]:
+    """One that is as unusual on the parent's platform is an unusual patient, and stays."""
+    values = normalised.values[:, measured[measured >= 0]]
+    found, paired = strays(values), reference.outputs(normalised.dataset.ids)
+    if not found or paired is None:
+        return found
+    paired = paired[:, measured >= 0]
+    complete = np.isfinite(paired).all(axis=0)
+    also = strays((values - paired + np.median(paired, axis=0))[:, complete])
+    return {at: cause for at, cause in found.items() if at in also or complete.mean() < 0.5}
 
 
 def _incomplete(normalised: Normalised, model: Model) -> dict[int, str]:

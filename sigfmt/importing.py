@@ -52,6 +52,8 @@ from sigfmt.transfer.constants import frozen_on, takes_from_cohort
 
 log = logging.getLogger(__name__)
 
+_RECIPE = "a recipe"
+
 
 class ImportOptions(DataOptions, AuthorOptions, total=False):
     pass
@@ -89,6 +91,8 @@ def import_weights(
     --------
     >>> imported = sigfmt.import_weights({"ESR1": 1.0, "MKI67": -1.0}, scale="log2")
     """
+    scale = scale_named(options.get("scale"))
+    balance = not (scale and scale.absolute)  # such values have no level, which a zero sum is for
     if hasattr(weights, "coef_"):
         refuse_unused("on a fitted model", classes=classes, select=select)
         if hasattr(weights, "to_signature"):  # it knows its own link and covariates
@@ -108,11 +112,11 @@ def import_weights(
             rows = read_weight_rows(
                 Path(weights), select, options.get("sheet") if reference is None else None
             )
-            found = parse_weights(rows, classes, "a table of weights")
+            found = parse_weights(rows, classes, "a table of weights", balance=balance)
     elif hasattr(weights, "items"):
         refuse_unused("on a mapping", select=select)
         rows = [(str(name), str(weight)) for name, weight in weights.items()]
-        found = parse_weights(rows, classes, "a list of weights")
+        found = parse_weights(rows, classes, "a list of weights", balance=balance)
     else:
         raise UsageError(
             "bad_weights",
@@ -130,6 +134,8 @@ def signature_of(weights: Weights, reference: Any, options: ImportOptions) -> Si
         model = replace(model, weights=model.weights / scale.log2_per_unit)
     weighted = [weights.features[at] for at in model.positions.tolist()]
     decision = make_decision(model.classes, options.get("cutoffs"), options.get("calls"))
+    if scale and (scale.cycles or scale.absolute):  # printed to few digits, so scores often tie
+        decision = replace(decision, ties=("below",) * len(decision.cutoffs))
     with one_blas_thread():
         normalised, places = _platform(reference, weighted, {}, options)
         origin = Origin(weights.source, weights.adjustment)
@@ -142,6 +148,7 @@ def _of_recipe(recipe: Recipe, reference: Any, given: ImportOptions) -> Signatur
         if decision.calls or len(recipe.model.names) > 1:
             refuse_unused("on this recipe, which has its own", cutoffs=True)
         decision = make_decision((), options.get("cutoffs"), options.get("calls"))
+        decision = replace(decision, ties=("below",) * len(decision.cutoffs))
     if (from_cohort := takes_from_cohort(recipe.model)) and reference is None:
         detail = Message("the formula takes constants from a cohort; give one with {reference}")
         raise UsageError("no_reference", detail)
@@ -160,7 +167,7 @@ def _of_recipe(recipe: Recipe, reference: Any, given: ImportOptions) -> Signatur
         examples = [one.stored(features, recipe.scale, pseudocount) for one in recipe.examples]
         for one, stored in zip(recipe.examples, examples, strict=True):
             one.require_met(stored, model, recipe.decision, from_cohort=from_cohort)
-        origin = Origin("a recipe", recipe.adjustment)
+        origin = Origin(_RECIPE, recipe.adjustment)
         return _built(normalised, model, decision, origin, options, examples)
 
 
@@ -236,7 +243,11 @@ def _built(
         groups = [called == call for call in decision.calls]
         if len(called) >= 2 * MIN_GROUP_SIZE:  # fewer can spare none
             normalised = normalised.without(strays(normalised.values, groups))
-        if not model.covariates:
+        if origin.source == _RECIPE and len(set(called)) == 1 and decision.calls:
+            log.warning(
+                "The recipe calls all of the reference %s; check that it should.", called[0]
+            )
+        elif not model.covariates:
             remedy = Message(
                 "Check that the weights are coefficients and not odds ratios, that the "
                 "intercept and {cutoffs} suit the platform, and that {reference} has each class"

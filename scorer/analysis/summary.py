@@ -46,7 +46,7 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Gaps": gaps and f"up to {gaps.max_missing} missing values are filled",
         "Fingerprint": _fingerprint(pipeline.fingerprint),
         "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
-        "Error": pipeline.uncertainty and _error(pipeline.uncertainty, pipeline.decision),
+        "Error": pipeline.uncertainty and _error(pipeline.uncertainty, decision, model),
         "Performance": manifest["performance"] and _performance(manifest["performance"]),
         "By study": manifest["performance"] and _by_study(manifest["performance"]["metrics"]),
     }
@@ -119,8 +119,12 @@ def _by_study(metrics: Json) -> str:
     return "; ".join(f"{study}: {', '.join(own)}" for study, own in studies.items() if study)
 
 
-def _error(uncertainty: Uncertainty, decision: Decision) -> str:
-    errors = ", ".join(f"{error:.2g}" for error in uncertainty.errors)
+def _error(uncertainty: Uncertainty, decision: Decision, model: Model) -> str:
+    pairs = zip(uncertainty.errors, model.score_names, strict=True)
+    errors = ", ".join(
+        f"{error:.2g}{name.replace('score', '', 1).replace('_', ' for ', 1)}"
+        for error, name in pairs
+    )
     rule = f"; a call under {uncertainty.level:.0%} sure is withheld" * bool(decision.calls)
     return f"{errors}, from {uncertainty.basis}{rule}"
 

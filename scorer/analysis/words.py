@@ -61,6 +61,11 @@ def _sum(terms: Sequence[tuple[float, str]], constant: float) -> str:
 def _curve(operation: Curve) -> str:
     def piece(one: Json) -> str:
         bent = "x" if one["function"] == "identity" else f"{one['function']}(x)"
-        return f"({_sum([(one['factor'], bent)], one['constant'])})"
+        return _sum([(one["factor"], bent)], one["constant"])
 
-    return zones(list(map(piece, operation.pieces)), operation.breaks, operation.ties)
+    ties = operation.ties or ["below"] * len(operation.breaks)
+    ends = [
+        f" if x {'<' if tie == 'above' else '<='} {end:.15g}, else "
+        for end, tie in zip(operation.breaks, ties, strict=True)
+    ]
+    return "".join(map("{}{}".format, map(piece, operation.pieces), [*ends, ""]))

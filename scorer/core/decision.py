@@ -1,11 +1,10 @@
 """From scores to calls, and how sure those are."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,12 +12,14 @@ import numpy as np
 from scorer.core.arrays import Floats, Indices
 from scorer.core.store import Json, frozen, require
 
+TIE = 1e-10  # the spec's: where ties are stated, rounding must not decide them
+
 
 def edges(cutoffs: Sequence[float], ties: Sequence[str]) -> list[float]:
     """The highest number of each zone but the last. A tie falls below, unless it is "above"."""
     require(len(ties) in (0, len(cutoffs)), "each cut-off has one side for its tie")
-    pairs = zip_longest(cutoffs, ties)
-    tops = [math.nextafter(cut, -math.inf) if tie == "above" else cut for cut, tie in pairs]
+    sides = [{"above": -TIE, "below": TIE}[tie] for tie in ties] or [0] * len(cutoffs)
+    tops = [cutoff + side * (1 + abs(cutoff)) for cutoff, side in zip(cutoffs, sides, strict=True)]
     require(all(low < high for low, high in pairwise(tops)), "the cut-offs rise")
     return tops
 
@@ -58,6 +59,13 @@ class Decision:
     def own(self, scores: Floats) -> Floats:
         """Those that it looks at, along the last axis."""
         return scores[..., self.scores] if self.scores else scores
+
+    def uncalled(self, count: int) -> list[int]:
+        """Those of so many scores that give no call, and so matter by their value."""
+        called = {
+            at for one in (self, *self.further) if one.calls for at in one.scores or range(count)
+        }
+        return sorted(set(range(count)) - called)
 
     def decide(self, scores: Floats) -> list[str | None]:
         if self.rule == "none":

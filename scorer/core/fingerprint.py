@@ -99,6 +99,7 @@ class Fingerprint(Profile):
     score_means: tuple[float, ...]
     score_spreads: tuple[float, ...]
     never_zero: NDArray[np.uint8] | None = None  # by feature, where `zero_is_gap` would guess wrong
+    scale_odds: float = 0  # the log odds of a wrong scale that sound samples were seen to reach
 
     @classmethod
     def read(cls, entry: Json, store: ArrayStore, outputs: int, scores: int) -> Self:
@@ -114,7 +115,7 @@ class Fingerprint(Profile):
         lists = [entry[key] for key in ("misfit", "contrast", "score_means", "score_spreads")]
         require(len(lists[2]) == len(lists[3]) == scores, "one figure a score")
         marks = entry["never_zero"] and store.take(entry["never_zero"], "uint8", count)
-        limits = frozen([entry["min_features"], *lists, marks])
+        limits = frozen([entry["min_features"], *lists, marks, entry["scale_odds"]])
         return cls(means, spreads, loadings, own, positions, tolerances, *limits)
 
     @property

@@ -9,6 +9,7 @@ from scorer.core.limits import Figure, depth, variety
 from scorer.core.steps.base import apply_steps
 from scorer.core.trace import Failures, InputTrace, Trace
 
+FEW_VALUES = 10  # the spec's: fewer plain values, such as a grade and a size, may well be equal
 DEEPER = "check that these are raw counts, or repeat the assay"
 
 
@@ -56,6 +57,8 @@ def impossible_value(trace: InputTrace) -> Failures:
 
 
 def low_variety(trace: InputTrace) -> Failures:
+    if trace.input.scale.absolute and len(trace.input) < FEW_VALUES:
+        return
     for row, fraction in enumerate(variety(trace.inputs).tolist()):
         if fraction == 0:
             yield row, Reason("constant_sample", "all values are equal; repeat the assay")
@@ -87,7 +90,7 @@ def no_score(trace: Trace) -> Failures:
         positions = pipeline.model.positions
         lost = some([pipeline.features[at] for at in positions[~np.isfinite(values[0, positions])]])
         cause = f"the steps give no finite value for {lost or 'the score'}"
-        detail = f"{cause}, as when 0 is logged with no pseudocount; check the data's scale"
+        detail = f"{cause}, as when 0 or less is logged; check the data's scale"
         yield row, Reason("impossible_value", detail)
 
 

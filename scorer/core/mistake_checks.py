@@ -66,10 +66,11 @@ def low_counts(trace: Trace) -> Failures:
 
 
 def wrong_scale(trace: Trace) -> Failures:
-    if (profile := trace.profile) is None or not (known := trace.pipeline.mistakes):
+    fingerprint, profile = trace.pipeline.fingerprint, trace.profile
+    if fingerprint is None or profile is None or not (known := trace.pipeline.mistakes):
         return
     # Every mistake moves a score, so where there are no calls it takes more evidence.
-    least = LIKELIER if trace.pipeline.decision.calls else CLEAR
+    least = max(LIKELIER if trace.pipeline.decision.calls else CLEAR, fingerprint.scale_odds)
     for row, fit in enumerate(Likeness.each(profile)):
         odds = {one: fit.log_odds(one.factor) for one in known}
         if not (likely := [one for one in known if odds[one] > least]):
@@ -143,11 +144,14 @@ def _undone(trace: Trace, row: int, likely: list[Mistake]) -> Floats:
 
 
 def _differs(trace: Trace, row: int, others: Floats) -> bool:
-    """By the call. Where there are no calls, by more than the cohort's standard deviation."""
-    decision, fingerprint = trace.pipeline.decision, trace.pipeline.fingerprint
-    if decision.calls or fingerprint is None:
-        return not decision.agrees(trace.scores[row], others)
-    return bool((np.abs(others - trace.scores[row]) > fingerprint.score_spreads).any())
+    """By a call; or in a score that gives none, by more than the cohort's standard deviation."""
+    decision, fingerprint, own = (
+        trace.pipeline.decision,
+        trace.pipeline.fingerprint,
+        trace.scores[row],
+    )
+    far = np.abs(others - own) > (fingerprint.score_spreads if fingerprint else np.inf)
+    return bool(far[:, decision.uncalled(len(own))].any()) or not decision.agrees(own, others)
 
 
 MISTAKE_CHECKS = (shallow, low_counts, wrong_scale, foreign_panel, zero_value)

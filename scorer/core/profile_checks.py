@@ -106,7 +106,7 @@ def not_detected(trace: Trace) -> Failures:
         spans = score(middle + changes) - score(middle - changes)
         trials = middle + pipeline.decision.hardest(trace.scores[row], spans, 1) @ changes
         holds = pipeline.decision.agrees(trace.scores[row], score(trials))
-        if not holds or (not pipeline.decision.calls and spans.any()):
+        if not holds or spans[:, pipeline.decision.uncalled(spans.shape[1])].any():
             cause = f"{trace.input.name(late)}: late or not detected, and the result depends on it"
             yield row, Reason("not_detected", f"{cause}; repeat the assay with more material")
 

@@ -33,9 +33,9 @@ class Scale:
         # not state, and only true counts show a sample's depth. So there is no way back.
         one_way = self.counts or self.absolute or wanted.absolute or not wanted.additive
         if self != wanted and one_way:
-            cause = f"the signature takes {wanted} values, and {self} values cannot be turned into"
+            cause = f"the signature takes the scale {wanted}, and {self} cannot be turned into"
             remedy = f"export the data as {wanted}, or use `sigfmt calibrate`"
-            raise UsageError("scale_mismatch", f"{cause} those exactly; {remedy}")
+            raise UsageError("scale_mismatch", f"{cause} that exactly; {remedy}")
 
     def convert(self, values: Floats, wanted: "Scale") -> Floats:
         self.require_convertible(wanted)

@@ -60,6 +60,7 @@ class Agreement:
     precision: Precision | None
     precision_against: Precision | None
     failures: tuple[str, ...]
+    scores: tuple[str, ...] = ("score",)  # their columns, in the order of the figures
 
     def summary(self) -> dict[str, str]:
         """In words, by title."""
@@ -67,6 +68,7 @@ class Agreement:
         bias, widest = (np.multiply(self.spread, one) for one in (MAX_BIAS, MAX_DIFFERENCE))
         facts = {
             "Pairs": f"{self.pairs}",
+            "Scores": ", ".join(self.scores) * (len(self.scores) > 1),
             "Unpaired": some(self.unpaired),
             "Bias": f"{_listed(self.bias)}, with a standard error of {_listed(self.bias_error)}; "
             f"{_listed(bias)} is allowed either way",
@@ -160,6 +162,7 @@ def agreement(new: Readings, old: Readings, pipeline: Pipeline) -> Agreement:
         precision=precision(new),
         precision_against=precision(old),
         failures=failures,
+        scores=pipeline.model.score_names,
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scorer.core.arrays import Floats, Indices
+from scorer.core.chain import Chain
 from scorer.core.errors import InputError
 from scorer.core.fingerprint import Fingerprint, Profile
 from scorer.core.pipeline import Pipeline
@@ -29,6 +30,10 @@ SOUND = {
     "wrong_scale", "borderline", "low_depth", "missing_covariate", "bad_covariate", "censored",
     "not_detected",
 }  # fmt: skip
+_FOR_CHAINS = (
+    "Check how they were processed. If that is as it should be, import the recipe again with a "
+    "reference from this site; or if it has a cohort's constants, calibrate it with a bridge."
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,8 @@ class Survey:
         passed = effect <= limit and mistake is None
         name = mistake and mistake.name
         finding, advice = _in_words(effect, limit, bias, name, len(values))
+        if not passed and not mistake and isinstance(self.pipeline.model, Chain):
+            advice = _FOR_CHAINS
         return Verification(
             passed, len(values), values.shape[1], effect, limit, name, bias, finding, advice
         )

@@ -109,7 +109,7 @@ def _selected(header: list[str], cells: list[list[str]], select: str | None) -> 
 
 
 def parse_weights(
-    rows: list[tuple[str, str]], classes: Sequence[str] | None, source: str
+    rows: list[tuple[str, str]], classes: Sequence[str] | None, source: str, *, balance: bool
 ) -> Weights:
     rows = [(name.strip(), text.strip().replace("\N{MINUS SIGN}", "-")) for name, text in rows]
     if odd := [name for name, text in rows if not (name and is_finite_number(text))]:
@@ -127,7 +127,9 @@ def parse_weights(
     rows = [(name, text) for name, text in rows if loose(name) not in INTERCEPTS and float(text)]
     if len(dict(rows)) < len(rows) or not rows:
         raise InputError("bad_weights", "give each feature once, and some a weight other than 0")
-    found = linear_weights({name: Decimal(text) for name, text in rows}, offset, source)
+    found = linear_weights(
+        {name: Decimal(text) for name, text in rows}, offset, source, balance=balance
+    )
     if classes is None:
         return found
     return replace(found, model=replace(found.model, link="logistic", classes=tuple(classes)))

@@ -1,11 +1,24 @@
 """Holds a signature against the samples that it was made from, before it can be written."""
 
 import logging
+import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from scorer.parts import Fingerprint, Floats, InputError, LinearModel, Message, Model, Samples, some
+from scorer.parts import (
+    Fingerprint,
+    Floats,
+    InputError,
+    Likeness,
+    LinearModel,
+    Message,
+    Model,
+    Samples,
+    Trace,
+    some,
+)
 from sigfmt.preprocessing.freezing import Frozen
 from sigfmt.stats.correlation import unit_rows
 from sigfmt.stats.robust import evenly_spaced
@@ -19,6 +32,7 @@ MAX_LIKENESS = 0.8  # a correlation
 MARGIN_TOLERANCE = 2e-3  # twice that of scikit-learn's SVC
 # So many values go through the finished pipeline: a whole table, or a few scans.
 MAX_VALUES = 2_000_000
+MAX_SCALE_ODDS = 4.5  # in logs; beyond a hundred to one, a sample may really be on another scale
 MAX_WITHHELD = 0.1  # of the samples; the limits aim at a few per cent
 
 
@@ -52,8 +66,7 @@ def _likeness(values: Floats, stored: Floats) -> float:
     return float(best.max(where=(best > MAX_LIKENESS) & (shared < best / 2), initial=0))
 
 
-def report_withheld(frozen: Frozen) -> None:
-    """An author must hear it here, and not from the first lab, if the file refuses much."""
+def _own_trace(frozen: Frozen) -> Trace:
     pipeline = frozen.pipeline
     tried = evenly_spaced(np.arange(len(frozen.inputs)), MAX_VALUES // len(pipeline.input) + 1)
     inputs = frozen.inputs.subset(tried.tolist())
@@ -68,7 +81,31 @@ def report_withheld(frozen: Frozen) -> None:
         values, wells = pipeline.line_up(
             samples, pipeline.input.match(samples, pipeline.required, None)
         )
-    trace = pipeline.run(samples, values, wells, platform_asserted=True)
+    return pipeline.run(samples, values, wells, platform_asserted=True)
+
+
+def with_scale_odds(frozen: Frozen) -> Frozen:
+    """A rule's reference is on its scale by definition, so its own samples must not look otherwise.
+
+    They can where the features' means are alike, as those of log ratios are.
+    """
+    trace, pipeline = _own_trace(frozen), frozen.pipeline
+    assert pipeline.fingerprint is not None
+    assert trace.profile is not None
+    odds = [
+        max(fit.log_odds(one.factor) for one in pipeline.mistakes)
+        for row, fit in enumerate(Likeness.each(trace.profile))
+        if row in trace.reasons and trace.reasons[row].code == "wrong_scale"
+    ]
+    reached = math.ceil(2 * max((one for one in odds if one < MAX_SCALE_ODDS), default=0)) / 2
+    fingerprint = replace(pipeline.fingerprint, scale_odds=reached)
+    return replace(frozen, pipeline=replace(pipeline, fingerprint=fingerprint))
+
+
+def report_withheld(frozen: Frozen) -> None:
+    """An author must hear it here, and not from the first lab, if the file refuses much."""
+    trace = _own_trace(frozen)
+    tried = trace.samples.names
     refused = {row: reason for row, reason in sorted(trace.reasons.items()) if reason.withholds}
     if not refused:
         return
@@ -80,6 +117,6 @@ def report_withheld(frozen: Frozen) -> None:
         len(refused),
         len(tried),
         ", ".join(f"{count} {code}" for code, count in counts),
-        some([inputs.names[row] for row in refused]),
+        some([tried[row] for row in refused]),
         f" New samples will fare no better. The first has {next(iter(refused.values()))}." * many,
     )

@@ -7,8 +7,18 @@ from typing import TypedDict
 import numpy as np
 
 from scorer import Signature
-from scorer.parts import Decision, Floats, Indices, InputError, Json, Mask, Model, Uncertainty
-from sigfmt.export.audit import report_withheld, require_private
+from scorer.parts import (
+    Chain,
+    Decision,
+    Floats,
+    Indices,
+    InputError,
+    Json,
+    Mask,
+    Model,
+    Uncertainty,
+)
+from sigfmt.export.audit import report_withheld, require_private, with_scale_odds
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
 from sigfmt.export.selftest import make_self_test
@@ -90,6 +100,7 @@ def build_signature(
             require_private(values, model, fingerprint)
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
     if fingerprint:
+        frozen = with_scale_odds(frozen) if isinstance(model, Chain) else frozen
         report_withheld(frozen)
     pipeline = replace(frozen.pipeline, uncertainty=uncertainty)
     return assemble(

@@ -47,6 +47,7 @@ WILD_BUDGET = 0.015  # the fraction of held-out samples that may lose their call
 # A child with fewer samples than this borrows from its parent, as if that were so many more.
 SELF_SUFFICIENT = 30
 BORROWED_SAMPLES = 10
+NARROW = 0.7  # of the parent's spread of scores; one class of two that part well has less
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Heritage:
     profile: Profile
     deviations: Floats  # of the log misfit and of the contrast
     paired: Floats | None
+    narrow: bool  # whether the pairs vary much less than the parent's patients did
 
 
 def fit_fingerprint(
@@ -96,19 +98,40 @@ def _borrowed(
     """A few samples cannot show how features vary, so a small child borrows that."""
     theirs, shared = ancestor.fingerprint, np.flatnonzero(ancestor.positions >= 0)
     shared = shared[ancestor.positions[shared].argsort()]
-    if len(values) >= SELF_SUFFICIENT or len(shared) < min(
-        theirs.min_features, values.shape[1] / 2
-    ):
+    # So does a bridge of mostly one kind of patient, by whose limits the others would be foreign.
+    spreads = decision.own(model.scores(values).std(axis=0) / np.add(theirs.score_spreads, 1e-300))
+    narrow = ancestor.paired is not None and bool(spreads.mean() < NARROW)
+    too_few_shared = len(shared) < min(theirs.min_features, values.shape[1] / 2)
+    if too_few_shared or (len(values) >= SELF_SUFFICIENT and not narrow):
         return None
     profile, paired = theirs.on(shared), ancestor.paired
     if paired is not None:
         paired = paired[:, shared]
         levels = np.nanmedian(paired - profile.means, axis=1, keepdims=True)
         paired = np.where(np.isfinite(paired), paired, profile.means + levels)
-    heritage = Heritage(profile, _deviations(theirs), paired)
+    heritage = Heritage(profile, _deviations(theirs), paired, narrow)
     fingerprint = _fitted(values, ancestor.positions[shared], model, decision, unit, heritage)
+    if narrow and paired is not None:
+        fingerprint = _with_parent_s_range(fingerprint, values, theirs, profile, paired)
     # A handful of samples says nothing of the case mix either.
     return replace(fingerprint, score_means=theirs.score_means, score_spreads=theirs.score_spreads)
+
+
+def _with_parent_s_range(
+    own: Fingerprint, values: Floats, theirs: Fingerprint, shared: Profile, paired: Floats
+) -> Fingerprint:
+    """Its limits also take in the parent's, moved by how the same samples fare on either side."""
+    new, old = own.compare(values[:, own.positions]), shared.figures(paired - shared.means)
+    misfit = [*own.misfit, *np.multiply(theirs.misfit, np.median(new.misfit / old.misfit)).round(3)]
+    contrast = [
+        *own.contrast,
+        *np.add(theirs.contrast, np.median(new.contrast - old.contrast)).round(3),
+    ]
+    return replace(
+        own,
+        misfit=(float(min(misfit)), float(max(misfit))),
+        contrast=(float(min(contrast)), float(max(contrast))),
+    )
 
 
 def _fitted(
@@ -214,7 +237,11 @@ def _inherited(values: Floats, rows: Indices, heritage: Heritage) -> Profile:
         # Differences within pairs do not depend on which patients happen to be in the bridge.
         means += parent.means - heritage.paired[rows].mean(axis=0)
     squares = BORROWED_SAMPLES * parent.spreads**2 + (_residuals(own) ** 2).sum(axis=0)
-    growth = np.sqrt(squares / (BORROWED_SAMPLES + len(own) - 1)) / parent.spreads
+    expected = (BORROWED_SAMPLES + len(own) - 1) * parent.spreads**2
+    if heritage.narrow and heritage.paired is not None:
+        pairs = (_residuals(heritage.paired[rows]) ** 2).sum(axis=0)
+        expected = BORROWED_SAMPLES * parent.spreads**2 + pairs
+    growth = np.sqrt(squares / expected)
     return Profile(
         means, parent.spreads * growth, parent.loadings * growth, parent.own_spreads * growth
     )

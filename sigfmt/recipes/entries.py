@@ -99,4 +99,6 @@ class Entry:
             return None
         if Path(self.value).name != self.value:
             raise self.fault("put the table beside the recipe, and give only its name")
+        if not (self.folder / self.value).is_file():
+            raise self.fault(f"there is no {self.value:.60} beside the recipe; put it there")
         return self.folder / str(self.value)

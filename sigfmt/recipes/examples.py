@@ -29,6 +29,11 @@ class Example(NamedTuple):
             raise self.entry["values"].fault(f"{some(lost)} has no logarithm; check the scale")
         return {"values": logs, "ranges": self.ranges, "calls": self.calls}
 
+    def require_within(self, low: float, high: float, features: Sequence[str]) -> None:
+        if odd := [name for name in features if not low <= self.values[name] <= high]:
+            cause = f"{some(odd)} is outside {low:g} to {high:g}"
+            raise self.entry["values"].fault(f"{cause}; correct it, or give the recipe's range")
+
     def require_met(
         self, stored: Json, model: Model, decision: Decision, *, from_cohort: bool
     ) -> None:

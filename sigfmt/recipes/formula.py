@@ -1,6 +1,7 @@
 """The words of a recipe's formula, each in terms of the chain's four operations."""
 
 import math
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -16,6 +17,7 @@ from sigfmt.recipes.names import Names, matrix_in, numbers_by_name, require_same
 # What may be done to a part's values, in the order in which it is done.
 ADJUSTMENTS = ("minus", "divided_by", "times", "plus", "at_least", "at_most")
 COHORT_FIGURES = {"minus": ("median", "mean"), "divided_by": ("sd",)}
+_FIGURE = re.compile(r"cohort.*|median|mean|sd", re.I)
 CURVES = {
     "exp": [piece("exp")],
     "ln": [piece("ln")],
@@ -29,8 +31,9 @@ CURVES = {
 class Formula:
     """Its parts are worked out from the top down. Each makes one value, or a labelled group."""
 
-    def __init__(self, entry: Entry) -> None:
-        self.entry, self.links = entry, Links()
+    def __init__(self, entry: Entry, *, logged: bool) -> None:
+        """Features that are amounts arrive `logged`."""
+        self.entry, self.links, self.logged = entry, Links(), logged
         self.names = Names(self.links, list(entry.table()))
         self.words: dict[str, Callable[[Entry, Entry, str], Group]] = {
             "of": lambda given, _, __: self.names.group(given),
@@ -58,6 +61,10 @@ class Formula:
                 )
 
     def _part(self, part: Entry, name: str) -> Group:
+        if "median" in part:
+            raise part["median"].fault(
+                "the format has no median within a sample; see mean and rank"
+            )
         keys = part.table([*self.words, "with", "pieces", "between", *ADJUSTMENTS])
         if len(words := [key for key in keys if key in self.words]) != 1:
             choices = some(words or list(self.words), 30)
@@ -76,6 +83,15 @@ class Formula:
             raise part.fault(
                 f"these are done in the order {order}; write them so, or split the part"
             )
+        ends = [keys[key].number() for key in ("at_least", "at_most") if key in keys]
+        if ends != sorted(set(ends)):
+            raise part.fault("at_least is not below at_most; swap them")
+        takes_logs = self.logged and word in ("ln", "log2", "geometric_mean")
+        if takes_logs and min(self.names.group(keys[word]).values()) < 0:
+            raise keys[word].fault(
+                "on this scale a feature already stands for its log2; use of or mean, or to work "
+                "on the amounts themselves, the scale value"
+            )
         group = self.words[word](keys[word], part, name)
         for key in adjustments:
             group = self._adjusted(group, key, keys[key])
@@ -89,7 +105,7 @@ class Formula:
             ]
             return links.curve(group, *pieces, breaks=[by.number()])
         same: dict[str, Terms] = {label: [(at, 1)] for label, at in group.items()}
-        if by.is_a(str) and by.value.lower().startswith("cohort"):
+        if by.is_a(str) and _FIGURE.fullmatch(by.value) and by.value not in self.names.parts:
             allowed = [f"cohort {figure}" for figure in COHORT_FIGURES.get(key, ())]
             if not allowed:
                 raise by.fault("a cohort's figure can only be given to minus or divided_by")
@@ -97,6 +113,8 @@ class Formula:
         if by.is_a(str) and not by.file() and key in ("minus", "plus") and not _is_numeral(by):
             other = self.names.one(by)
             return links.affine({label: [*own, (other, sign)] for label, own in same.items()})
+        if by.is_a(str) and by.value in self.names.parts:
+            raise by.fault("two parts cannot be multiplied; add or subtract their ln, and take exp")
         if by.is_a(dict) or by.file():
             require_same(group, table := numbers_by_name(by), by)
             numbers = [table[label] for label in group]

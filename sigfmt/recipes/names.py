@@ -1,5 +1,6 @@
 """What a name in a formula stands for: an earlier part, one value of that, or else a feature."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from sigfmt.data.targets import is_finite_number
 from sigfmt.data.weights import read_weight_rows
 from sigfmt.recipes.entries import Entry, nearest
 from sigfmt.recipes.links import Group, Links
+
+_NO_NAME = re.compile(r",|^\(|\s[-+*/]\s|\w[+*]\w")
 
 
 class Names:
@@ -51,6 +54,10 @@ class Names:
         if name in self.classes:
             raise where.fault(
                 f"{name} is a class; say of which part, as in {self.classes[name]}.{name}"
+            )
+        if _NO_NAME.search(name):
+            raise where.fault(
+                f'{name:.40} is no name; list names as in ["A", "B"], and use parts for sums'
             )
         if (other := self.spellings.setdefault(loose(name), name)) != name:
             raise where.fault(f"{name} is spelt {other} elsewhere; keep to one spelling")

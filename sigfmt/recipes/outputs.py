@@ -41,8 +41,7 @@ def read_outputs(entry: Entry, names: Names) -> Outputs:
     if any(one.rule != "cutoffs" for one in further):
         raise entry.fault("only one output can choose among classes; give the others no calls")
     scores = () if len(first.scores) == len(places) else first.scores
-    ties = first.ties if "above" in first.ties else ()
-    return Outputs(places, units, replace(first, ties=ties, scores=scores, further=tuple(further)))
+    return Outputs(places, units, replace(first, scores=scores, further=tuple(further)))
 
 
 def _decision(entry: Entry, group: Group) -> Decision:
@@ -56,7 +55,13 @@ def _decision(entry: Entry, group: Group) -> Decision:
     calls, befores, afters = words[::4], words[1::4], words[3::4]
     cutoffs = [as_number(word) for word in words[2::4]]
     numbers = [one for one in cutoffs if one is not None and math.isfinite(one)]
-    if len(words) % 4 != 1 or not numbers or len(numbers) < len(cutoffs) or not all(calls):
+    if (
+        len(words) % 4 != 1
+        or not numbers
+        or len(numbers) < len(cutoffs)
+        or not all(calls)
+        or ">" in "".join(calls)
+    ):
         raise entry.fault(f"this cannot be read; {_FORM}")
     if any(before == after for before, after in zip(befores, afters, strict=True)):
         raise entry.fault(

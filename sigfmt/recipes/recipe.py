@@ -1,5 +1,6 @@
 """Reads a recipe whole."""
 
+import re
 import tomllib
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -8,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from scorer.analysis import ROUNDING
 from scorer.parts import SCALES, Affine, Chain, Decision, InputError, Model, Scale, UsageError
 from scorer.readers import numbered_lines, open_bytes
-from sigfmt.data.limits import parse_limit
+from sigfmt.data.limits import OF_WELLS, parse_limit, value_range
 from sigfmt.data.weights import Weights, linear_weights
 from sigfmt.recipes.entries import Entry, nearest
 from sigfmt.recipes.examples import Example, read_example
@@ -42,7 +44,7 @@ class Recipe:
 def read_recipe(path: Path) -> Recipe:
     top = Entry(_parsed(path), "", path.parent)
     keys, scale = top.table(_KEYS), SCALES[top["scale"].choice(SCALES)]
-    formula = Formula(top["formula"])
+    formula = Formula(top["formula"], logged=not scale.additive)
     outputs = read_outputs(top["output"], formula.names)
     formula.require_all_used()
     chain = formula.links.chain(outputs.places, outputs.units, 1 / scale.log2_per_unit)
@@ -58,10 +60,12 @@ def read_recipe(path: Path) -> Recipe:
     about: dict[str, Any] = {key: keys[key].text() for key in _ABOUT if key in keys}
     about |= {"authors": keys["authors"].texts()} if "authors" in keys else {}
     options, aliases = _options(top, scale, chain), _aliases(top, features)
+    if ends := value_range(map(parse_limit, options["limits"])) or (scale.absolute and (0, 1)):
+        for example in examples:
+            example.require_within(ends[0], ends[1], features)
     model: Model = chain
     adjustment = None
-    # Moving weights within their rounding would also move the authors' answers.
-    if weights := _as_weights(chain, features, balance=not examples):
+    if weights := _as_weights(chain, features, balance=not (examples or scale.absolute)):
         features, model, adjustment = weights.features, weights.model, weights.adjustment
     elif len(chain.operations) > MAX_OPERATIONS:
         raise top["formula"].fault(f"this takes over {MAX_OPERATIONS} operations; merge some parts")
@@ -105,6 +109,11 @@ def _options(top: Entry, scale: Scale, chain: Chain) -> dict[str, Any]:
             limit = parse_limit(entry.text())
         except UsageError as error:
             raise entry.fault(error.spelt(str)) from None
+        if limit.of in OF_WELLS and not scale.cycles:
+            raise entry.fault(f"this needs Ct values, and the scale is {scale}; remove it")
+        if limit.of == f"score_{chain.names[0]}" and len(chain.names) == 1:
+            options["limits"].append(re.sub(r"\(.*\)", "", entry.text()))
+            continue
         if limit.of.startswith("score") and limit.of not in chain.score_names:
             form = "score" if len(chain.names) == 1 else f"score({chain.names[-1]})"
             raise entry.fault(f"say which output this limits, as in {form} <= 100")
@@ -142,6 +151,8 @@ def _as_weights(chain: Chain, features: tuple[str, ...], *, balance: bool) -> We
     }
     if not printed:
         raise InputError("bad_recipe", "formula: the weights cancel out; correct them")
+    # A recipe is exact, so its weights move only by what no printed answer could show.
+    balance &= bool(abs(effects.sum()) <= ROUNDING * np.abs(effects).sum())
     weights = linear_weights(printed, offset, "a recipe", balance=balance)
     if not chain.units[0]:
         return weights

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from scorer import Signature
-from scorer.parts import Floats, InputError, Message, as_linear, some
+from scorer.parts import Floats, InputError, Message, some
 from scorer.readers import FilePath, first_places
 from sigfmt.arguments import as_signature
 from sigfmt.comparison import Comparison
+from sigfmt.data.weights import moved
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
 from sigfmt.reports.page import render
 from sigfmt.stats.correlation import correlation
@@ -92,10 +93,8 @@ def _scores(comparison: Comparison, signature: Signature) -> dict[str, Any]:
                 absent=some(absent),
             ),
         )
-    model, decision = (
-        replace(as_linear(signature.pipeline.model), positions=np.array(found)),
-        signature.pipeline.decision,
-    )
+    model, decision = moved(signature.pipeline.model, np.array(found)), signature.pipeline.decision
+    cutoffs = {one.scores or (0,): one.cutoffs for one in (decision, *decision.further)}
     first, second = model.scores(comparison.first), model.scores(comparison.second)
     shift = (first - second).mean(axis=0)
     changed = [
@@ -104,12 +103,12 @@ def _scores(comparison: Comparison, signature: Signature) -> dict[str, Any]:
     ]
     panels = []
     for at, name in enumerate(model.score_names):
-        a, b = first[:, at], second[:, at]
-        x = Axis.around("Score on A", a, b, b + shift[at], decision.cutoffs)
+        a, b, own = first[:, at], second[:, at], cutoffs.get((at,), ())
+        x = Axis.around("Score on A", a, b, b + shift[at], own)
         y = replace(x, title="Score on B")
         plots = [
-            agreement_plot(x, y, a, b + moved, differ, decision.cutoffs)
-            for moved, differ in zip((0, shift[at]), changed, strict=True)
+            agreement_plot(x, y, a, b + added, differ, own)
+            for added, differ in zip((0, shift[at]), changed, strict=True)
         ]
         panels.append((name, float(correlation(a, b)), float(shift[at]), plots))
     return {

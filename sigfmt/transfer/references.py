@@ -129,7 +129,8 @@ class Reference(ABC):
 
     def _errors(self, held_out: Floats, wanted: Floats) -> dict[str, float]:
         decision = self.parent.pipeline.decision
-        figures = {"rmse": float(np.sqrt(np.mean(decision.own(held_out - wanted) ** 2)))}
+        name = "rmse of the scores that give the call" if decision.scores else "rmse"
+        figures = {name: float(np.sqrt(np.mean(decision.own(held_out - wanted) ** 2)))}
         same = np.array(decision.decide(held_out)) == np.array(decision.decide(wanted))
         return figures | ({"agreement": float(same.mean())} if decision.calls else {})
 

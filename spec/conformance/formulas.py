@@ -128,8 +128,12 @@ def vsn(x, keep, stable, means, variance, offset):
 
 
 def zone(number, cutoffs, ties=()):
-    sides = zip_longest(cutoffs, ties)
-    return sum(number >= cutoff if tie == "above" else number > cutoff for cutoff, tie in sides)
+    return sum(
+        tie == "above"
+        if tie and abs(number - cutoff) <= 1e-10 * (1 + abs(cutoff))
+        else number > cutoff
+        for cutoff, tie in zip_longest(cutoffs, ties)
+    )
 
 
 affine = combine

@@ -192,6 +192,16 @@ def test_templates(tmp_path):
     assert signature.score(frame[5:6])[0] == signature.score(frame)[5]
 
 
+def test_a_rule_takes_its_authors_own_cohort(tmp_path):
+    data = rule("oncotype")[1]
+    assert "wrong_scale" not in codes(
+        imported(tmp_path, ONCOTYPE, reference=data).score_files(data)
+    )
+    betas = shared("published/clocks/input.tsv")
+    clock = sigfmt.import_weights(RECIPES / "horvath.toml", reference=betas)
+    assert (clock.score_files(betas).status == "ok").mean() > 0.9
+
+
 def test_pam50(tmp_path):
     signature, values, theirs = pam50(shared("cohorts/signatures"), tmp_path, max_missing=50)
     results, complete = signature.score(values), values.notna().all(axis=1).to_numpy()

@@ -230,3 +230,69 @@ def test_betas_are_not_logged():
     weights = {"cg00075967": 0.13, "cg00374717": 0.005, "cg00864867": 1.6}
     with pytest.raises(scorer.SigError, match="value"):
         sigfmt.import_weights(weights, scale="linear")
+
+
+@pytest.mark.parametrize(("calls", "call"), [("a <= 2.3 < b", "a"), ("a < 2.3 <= b", "b")])
+def test_rounding_does_not_decide_a_tie(imported, calls, call):
+    reference = np.arange(200, 300) / 10
+    wells = pd.DataFrame({"A": (reference + 2.3).round(1), "R": reference})
+    recipe = f'scale = "ct"\nformula.d.sum = {{ A = 1, R = -1 }}\noutput.d.calls = "{calls}"'
+    assert set(imported(recipe).score(wells, platform="any").call) == {call}
+    weights = sigfmt.import_weights({"A": 1, "R": -1}, scale="ct", cutoffs=[2.3])
+    assert set(weights.score(wells, platform="any").call) == {"low"}
+
+
+def test_a_recipe_s_weights_and_those_of_plain_values_stay_as_printed(imported):
+    weights = {"A": "0.33", "B": "0.33", "C": "0.33", "D": "-1.00"}
+    listed = ", ".join(f"{name} = {weight}" for name, weight in weights.items())
+    recipe = imported(f'scale = "log2"\nformula.s.sum = {{ {listed} }}\noutput.s = {{}}')
+    for signature in (recipe, sigfmt.import_weights(weights, scale="value")):
+        assert list(signature.weights) == [0.33, 0.33, 0.33, -1]
+
+
+def test_an_output_with_no_calls_does_not_rest_on_a_non_detect(imported):
+    recipe = """
+    scale = "ct"
+    formula = { d.sum = { A = 1, R = -1 }, e.sum = { B = 1, R = -1 } }
+    output = { d = {}, e.calls = "low <= 0 < high" }
+    """
+    wells = pd.DataFrame({"A": [np.inf, 28], "B": 22, "R": 25})
+    assert codes(imported(recipe).score(wells, platform="any")) == ["not_detected", None]
+
+
+def test_a_few_plain_values_may_be_equal():
+    index = sigfmt.import_weights(
+        {"size": 0.2, "grade": 1}, scale="value", limits="0 <= value <= 9"
+    )
+    assert index.score([2, 2], features=["size", "grade"], platform="any")[0].score == 2.4
+
+
+@pytest.mark.parametrize(
+    ("recipe", "old", "new", "message"),
+    [
+        (RECURRENCE, "at_least = 0", "at_least = 200", "swap them"),
+        (RECURRENCE, "<= high", "<= high > 50", "cannot be read"),
+        (RECURRENCE, "minus = 4", 'minus = "median"', "cohort median"),
+        (RECURRENCE, '["GRO1", "GRO2"]', '"GRO1, GRO2"', "is no name"),
+        (RECURRENCE, '["GRO1", "GRO2"]', '"absent.csv"', r"growth\.mean.*beside the recipe"),
+        (RECURRENCE, '"log2"', '"value"', "outside 0 to 1"),
+        (RECURRENCE, "times = 20", 'times = "growth"', "cannot be multiplied"),
+        (RELATIVE.replace("log2", "counts"), 'mean = ["H', 'geometric_mean = ["H', "its log2"),
+    ],
+)
+def test_a_slip_that_would_give_numbers_is_refused(imported, recipe, old, new, message):
+    with pytest.raises(scorer.InputError, match=message):
+        imported(recipe.replace(old, new))
+
+
+def test_a_bridge_of_one_subtype_serves_the_other(imported):
+    home = cohort(200)
+    home.iloc[::2, 4:60] += np.linspace(-4, 4, 56)
+    away = home + np.random.default_rng(0).normal(np.sin(np.arange(120)), 0.1, home.shape)
+    parent = imported(SUBTYPE, reference=home)
+    child = sigfmt.calibrate(parent, away[:80:2], bridge=home, scale="log2", platform="away")
+    assert codes(child.score(away[1::2])).count("foreign_profile") < 5
+
+
+def test_two_platforms_are_compared_through_a_chain(subtype):
+    assert "score_risk" in sigfmt.comparison_report(sigfmt.compare(cohort(), cohort() + 1), subtype)

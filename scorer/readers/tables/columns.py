@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 MAX_ID_COLUMNS = 60  # from either end
 EVIDENCE_ROWS = 1000
 ALL, PLAIN = "all", "plain"  # choices of values: every column of numbers, and those of no quantity
+_EVERYDAY = re.compile("counts?|reads|value|area|signal|expression|estimate|cov(erage)?")
 _FAILURE = re.compile(r"\s*([#<>]|fail|error|invalid|filtered|undet|n\.?d\.?\s*$)", re.I)
 
 
@@ -194,7 +195,7 @@ def sample_columns(
     names = Counter(rest for own in by_quantity.values() for rest in set(own.values()))
     twice = max(names.values(), default=0) > 1  # whether some sample has two quantities
     if set(by_quantity) <= {PLAIN} or (request.column is None and not twice):
-        if len(by_quantity) < 2 or not listed.isdisjoint(by_quantity.get(PLAIN, ())):
+        if _are_all_samples(by_quantity, listed):
             rests = {at: rest for own in by_quantity.values() for at, rest in own.items()}
             return (
                 {at: titles[at] if rests[at] or len(rests) > 1 else lone for at in sorted(rests)},
@@ -212,6 +213,17 @@ def sample_columns(
     # Any of these may have been logged since, so a heading only tells counts from the rest.
     scale = scale_of(chosen) if request.scale and request.scale.counts else None
     return {at: rest or lone for at, rest in by_quantity[chosen].items()}, chosen, scale
+
+
+def _are_all_samples(by_quantity: dict[str, dict[int, str]], listed: set[int]) -> bool:
+    """Beside other names, one such as low_counts or zero_value is just a name."""
+    plain = by_quantity.get(PLAIN, {})
+    by_chance = all(
+        len(own) == 1 and all(own.values()) and _EVERYDAY.fullmatch(quantity)
+        for quantity, own in by_quantity.items()
+        if quantity != PLAIN
+    )
+    return len(by_quantity) < 2 or not listed.isdisjoint(plain) or bool(plain and by_chance)
 
 
 def _by_quantity(table: Delimited, titles: dict[int, str]) -> dict[str, dict[int, str]]:

@@ -32,6 +32,7 @@ ANNOTATION = re.compile(
 COMPANIONS = [
     (re.compile(one), re.compile(other))
     for one, other in (
+        ("reference", "strand"),
         ("gc", r"\w*(length|width)"),
         ("[tbfz]|lr|stat(istic)?", r"log2?(fc|foldchange)|padj|fdr|\w*pval(ue)?"),
     )

@@ -83,7 +83,7 @@ def test_what_is_proven_of_shifts_is_what_happens(operations, invariant):
 
 def test_a_score_on_a_cut_off_falls_on_the_stated_side():
     decision = Decision("cutoffs", (0, 0, 1), tuple("abcd"), ("above", "below", "above"))
-    scores = np.array([[-1e-300], [0], [1e-300], [1]])
+    scores = np.array([[-1e-9], [0.1 + 0.2 - 0.3], [1e-9], [1 - 1e-15]])
     assert decision.decide(scores) == list("abcd")
 
 

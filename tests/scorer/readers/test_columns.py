@@ -279,7 +279,9 @@ def test_statistics_counters_and_totals_are_no_patients(tmp_path, notes):
     assert_clean(scored(tmp_path, TABLE.assign(**notes)))
 
 
-@pytest.mark.parametrize("name", ["CoV", "COV-01", "GC", "Index", "Reference", "B", "X"])
+@pytest.mark.parametrize(
+    "name", ["CoV", "COV-01", "GC", "Index", "Reference", "B", "X", "low_counts"]
+)
 def test_a_patient_may_have_a_name_that_notes_have_too(tmp_path, name):
     assert_clean(scored(tmp_path, TABLE.rename(columns={"s002": name})), ["s000", "s001", name])
 
