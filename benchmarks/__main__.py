@@ -20,6 +20,7 @@ SECTIONS = [
     "new_sites",
     "qpcr",
     "published",
+    "validation",
     "verify",
     "mistakes",
     "authoring",

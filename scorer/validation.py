@@ -18,12 +18,14 @@ class Verdict:
     """What `validate` found in a `file`.
 
     A file that is `valid` has a `digest`. Any other has `findings`, each with its `code`, its
-    `location` in the file and a `message`.
+    `location` in the file and a `message`. `changes` are what differs from a given parent, such
+    as "offset" or "cut-offs".
     """
 
     file: str
     digest: str | None  # of a valid file
     findings: tuple[Finding, ...]
+    changes: tuple[str, ...] = ()
 
     @property
     def valid(self) -> bool:
@@ -43,7 +45,7 @@ def validate(
     path : path
         The signature file. It need not be trusted.
     parent : path, optional
-        Also check that the file is a child of this one, with the same weights and calls.
+        Also check that the file is a child of this one, with the same weights.
     expect_digest : str, optional
         Any other digest is a finding.
 
@@ -69,8 +71,10 @@ def validate(
     except subprocess.CalledProcessError as crash:
         fault = f"reading it ended with status {crash.returncode}"
     else:
-        digest, findings = json.loads(child.stdout)
-        return Verdict(file, digest, tuple(Finding(*finding) for finding in findings))
+        digest, findings, changes = json.loads(child.stdout)
+        return Verdict(
+            file, digest, tuple(Finding(*finding) for finding in findings), tuple(changes)
+        )
     return Verdict(file, None, (Finding("damaged", "/", f"{fault}: {DAMAGED}"),))
 
 
@@ -87,6 +91,7 @@ def examine() -> None:
         cap = min(limit for limit in limits if limit != resource.RLIM_INFINITY)
         resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
     (file, parent, expect_digest), findings, digest = json.loads(sys.argv[1]), Findings(), None
+    changes: list[str] = []
     with findings.at("/"):
         signature = untested(file, expect_digest)
         digest = signature.digest
@@ -94,9 +99,9 @@ def examine() -> None:
             signature.self_test.run(signature.pipeline)
         if parent is not None:
             try:
-                check_lineage(signature, untested(parent, None), findings)
+                changes = check_lineage(signature, untested(parent, None), findings)
             except SignatureError as error:
                 findings.add(
                     "parent_mismatch", "/manifest/parent", f"the given parent is invalid: {error}"
                 )
-    json.dump([None if findings.found else digest, findings.found], sys.stdout)
+    json.dump([None if findings.found else digest, findings.found, changes], sys.stdout)

@@ -20,24 +20,25 @@ if TYPE_CHECKING:
     from sigfmt.export.writer import write
     from sigfmt.importing import import_weights
     from sigfmt.path import ZeroSumPath, zero_sum_path
+    from sigfmt.recutting import cutoffs
     from sigfmt.reports.comparison import comparison_report
     from sigfmt.reports.consistency import consistency_report
     from sigfmt.reports.patients import patient_reports
-    from sigfmt.reports.signature import report
-    from sigfmt.training import train
+    from sigfmt.reports.signature import plots, report
+    from sigfmt.training import Trained, train
 else:
     __getattr__ = on_demand(
         __name__, "path", "training", "export.writer", "importing", "calibration", "evaluation",
-        "comparison", "experiment", "reports.signature", "reports.patients", "reports.comparison",
-        "reports.consistency", "estimators",
+        "recutting", "comparison", "experiment", "reports.signature", "reports.patients",
+        "reports.comparison", "reports.consistency", "estimators",
     )  # fmt: skip
 
 # Nothing is printed unless the program that imports this asks for it.
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 __all__ = [
-    "About", "Comparison", "Consistency", "Evaluation", "ZeroSumClassifier", "ZeroSumCox",
-    "ZeroSumPath", "ZeroSumRegressor", "__version__", "calibrate", "compare", "comparison_report",
-    "consistency", "consistency_report", "evaluate", "import_weights", "patient_reports", "report",
-    "train", "write", "zero_sum_path",
+    "About", "Comparison", "Consistency", "Evaluation", "Trained", "ZeroSumClassifier",
+    "ZeroSumCox", "ZeroSumPath", "ZeroSumRegressor", "__version__", "calibrate", "compare",
+    "comparison_report", "consistency", "consistency_report", "cutoffs", "evaluate",
+    "import_weights", "patient_reports", "plots", "report", "train", "write", "zero_sum_path",
 ]  # fmt: skip

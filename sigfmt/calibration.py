@@ -1,20 +1,24 @@
 """Carries a signature to another platform: the same weights or formula, with new constants."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from scorer import Signature
+from scorer.analysis import FIGURES
 from scorer.parts import (
     Chain,
+    Decision,
     Floats,
     Indices,
     InputError,
+    Json,
     Message,
     Model,
     Pipeline,
+    Uncertainty,
     UsageError,
     as_linear,
     carried,
@@ -40,18 +44,18 @@ from sigfmt.dependencies import one_blas_thread
 from sigfmt.export.build import ErrorOptions, PlatformOptions, build_signature
 from sigfmt.export.fingerprint import Ancestor
 from sigfmt.export.manifest import (
-    About,
     Calibration,
     Description,
-    Origin,
     Performance,
     Platform,
-    Training,
+    description_of,
 )
+from sigfmt.learning.held_out import CHOSEN
 from sigfmt.preprocessing.prediction import completed
 from sigfmt.preprocessing.protocols import Normalised, normalise
 from sigfmt.stats.errors import ScoreError, require_confidence
-from sigfmt.stats.intervals import intervals
+from sigfmt.stats.figures.judging import judged
+from sigfmt.stats.intervals import with_intervals
 from sigfmt.stats.mixture import CLASS_SCORES
 from sigfmt.stats.profiles import strays
 from sigfmt.stats.target import MIN_GROUP_SIZE
@@ -150,16 +154,26 @@ def calibrate(
         if max_missing is None and pipeline.imputation and dataset.imputed is not None:
             max_missing = pipeline.imputation.max_missing
         error = _error(parent, reference, fit, cost)
+        uncertainty = error.at(confidence) if reference.measures_error else None
+        description = _description(parent, named, reference.basis, fit, len(dataset))
+
+        def described(withheld: Floats) -> Description:
+            if not fit.metrics:
+                return description
+            figures = _figures(fit, model, pipeline.decision, withheld, uncertainty)
+            return replace(description, metadata=description.metadata | {FIGURES: figures})
+
         return build_signature(
             normalised,
             model,
             pipeline.decision,
-            _description(parent, named, reference.basis, fit, len(dataset)),
+            described,
+            is_child=True,
             max_missing=max_missing,
             preferred=np.sort(shared),
             ancestor=_ancestor(pipeline, places, paired),
             profiled=profiled,
-            uncertainty=error.at(confidence) if reference.measures_error else None,
+            uncertainty=uncertainty,
         )
 
 
@@ -248,7 +262,7 @@ def _error(
     """All that was measured. The scatter of paired scores holds the cost of predictions too."""
     variances = fit.line.errors**2 + fit.scatter**2 + (not fit.paired) * cost**2
     basis = f"the {'scores' if fit.paired else 'offset'} of {fit.samples} {reference.basis}"
-    if parent.manifest["parent"] and (inherited := parent.pipeline.uncertainty):
+    if parent.manifest["calibration"] and (inherited := parent.pipeline.uncertainty):
         variances, basis = variances + np.square(inherited.errors), f"{basis}, and the parent's own"
     return ScoreError(basis, np.sqrt(variances), fit.freedom or fit.samples - 1)
 
@@ -286,17 +300,42 @@ def _ancestor(parent: Pipeline, places: Indices, paired: Floats | None) -> Ances
 def _description(
     parent: Signature, platform: Platform, basis: str, fit: references.Fit, offered: int
 ) -> Description:
-    manifest, method = parent.manifest, f"leave-one-out on the calibration's {fit.samples} {basis}"
-    if found := intervals(fit.metrics, fit.samples, fit.class_sizes):
-        listed = (f"{name} {low:.2f} to {high:.2f}" for name, (low, high) in found.items())
-        method += f"; 95% intervals: {', '.join(listed)}"
-    return Description(
-        About(**manifest["about"]),
-        platform,
-        manifest["training"] and Training(**manifest["training"] | {"curve": None}),
-        Performance(method, fit.metrics) if fit.metrics else None,
-        manifest["origin"] and Origin(**manifest["origin"]),
-        Calibration(basis, fit.samples, offered - fit.samples, tuple(fit.line.errors.tolist())),
-        parent.digest,
-        {key: value for key, value in manifest["metadata"].items() if key == CLASS_SCORES},
+    theirs, method = (
+        description_of(parent),
+        f"leave-one-out on the calibration's {fit.samples} {basis}",
     )
+    return replace(
+        theirs,
+        platform=platform,
+        training=theirs.training and replace(theirs.training, curve=None),
+        performance=Performance(method, fit.metrics) if fit.metrics else None,
+        calibration=Calibration(
+            basis, fit.samples, offered - fit.samples, tuple(fit.line.errors.tolist())
+        ),
+        parent=parent.digest,
+        metadata={
+            key: one for key, one in theirs.metadata.items() if key in (CLASS_SCORES, CHOSEN)
+        },
+    )
+
+
+def _figures(
+    fit: references.Fit,
+    model: Model,
+    decision: Decision,
+    withheld: Floats,
+    uncertainty: Uncertainty | None,
+) -> Json:
+    """Those of the held-out scores; and for a bridge, how often they give the parent's call."""
+    figures = {
+        name: asdict(one) for name, one in with_intervals(fit.metrics, fit.samples, ()).items()
+    }
+    record: Json = {"patients": fit.samples, "figures": {}, "calls": {}, "by": None, "groups": {}}
+    if fit.truth is not None and fit.scores is not None:
+        own = judged(fit.truth, fit.scores, decision, model.probabilities(fit.scores))
+        withheld = withheld if fit.sound is None else withheld[fit.sound]
+        own = replace(
+            own, withheld=withheld, times=model.times if fit.truth.family == "cox" else ()
+        )
+        record = own.with_borderline(uncertainty).stored()
+    return record | {"figures": figures | record["figures"]}

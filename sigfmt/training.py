@@ -1,18 +1,20 @@
 """From labelled data to a signature."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from scorer import Signature, __version__
-from scorer.parts import ChipInput, Message, carried
+from scorer.analysis import FIGURES
+from scorer.parts import ChipInput, Floats, Message, carried
 from scorer.readers import TableOptions, refuse_unused
 from sigfmt.arguments import known_as, takes
 from sigfmt.comparison import counterpart
 from sigfmt.data.dataset import Dataset
-from sigfmt.data.labels import LabelOptions, Outcomes
+from sigfmt.data.labels import FigureOptions, LabelOptions, Labels, Outcomes
 from sigfmt.data.loading import load_labelled
 from sigfmt.data.options import DataOptions, tables_of
 from sigfmt.data.patients import by_patient
@@ -22,15 +24,21 @@ from sigfmt.export.build import AuthorOptions, ErrorOptions, PlatformOptions, bu
 from sigfmt.export.manifest import About, Description, Performance, Platform, Training
 from sigfmt.learning.eligibility import eligible_features
 from sigfmt.learning.fitting import Fit, Task, learn
+from sigfmt.learning.held_out import CHOSEN
 from sigfmt.learning.options import LearningOptions
 from sigfmt.learning.procedure import Residuals
 from sigfmt.preprocessing.protocols import Normalised, normalise
 from sigfmt.stats.errors import require_confidence
+from sigfmt.stats.figures.judging import Judged, require_prevalence
+from sigfmt.stats.metrics import metrics
 from sigfmt.stats.mixture import CLASS_SCORES
 from sigfmt.stats.profiles import strays
+from sigfmt.stats.target import Target
 from sigfmt.transfer import pairs
 
 log = logging.getLogger(__name__)
+
+_BY_STUDY = ("auc", "accuracy", "rmse", "concordance")
 
 
 class PairedOptions(TypedDict, total=False):
@@ -48,6 +56,7 @@ class PairedOptions(TypedDict, total=False):
 
 class TrainOptions(
     LabelOptions,
+    FigureOptions,
     DataOptions,
     LearningOptions,
     PairedOptions,
@@ -58,8 +67,20 @@ class TrainOptions(
     pass
 
 
+class Trained(Signature):
+    """A signature fresh from `train`, with what its training samples scored when `held_out`.
+
+    That is a table by column, which `pandas.DataFrame` takes. It goes into no file or pickle.
+    """
+
+    def __init__(self, signature: Signature, held_out: dict[str, list[Any]]) -> None:
+        vars(self).update(vars(signature))
+        self.held_out = held_out
+
+
 @takes(
     LabelOptions,
+    FigureOptions,
     DataOptions,
     TableOptions,
     LearningOptions,
@@ -68,7 +89,7 @@ class TrainOptions(
     PlatformOptions,
     ErrorOptions,
 )
-def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
+def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Trained:
     """Learn a signature from labelled samples.
 
     Parameters
@@ -79,7 +100,8 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
 
     Examples
     --------
-    >>> signature = sigfmt.train(X, y, features=genes, scale="log2")
+    >>> trained = sigfmt.train(X, y, features=genes, scale="log2")
+    >>> scores = trained.held_out["score"]
     """
     purpose = Purpose(prefer_complete=not options.get("max_missing"))
     require_confidence(confidence := options.get("confidence"))
@@ -99,16 +121,39 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Signature:
             refuse_unused(Message("without {study}"), confidence=confidence)
         outcomes = by_patient(outcomes, normalised.values, normalised.dataset.raw.names)
         task = _task(normalised, outcomes, options)
+        by, groups = _grouping(known, normalised.dataset.ids, outcomes.target, options.get("by"))
+        require_prevalence(prevalence := options.get("prevalence"), outcomes.target)
         fit = learn(task, options, options.get("cutoffs"), options.get("calls"))
-        return build_signature(
+        rows, uncertainty = (
+            fit.trial.held_out.samples,
+            fit.trial.error and fit.trial.error.at(confidence),
+        )
+        judged = replace(
+            fit.judged, by=by, groups=groups and [groups[at] for at in rows], prevalence=prevalence
+        )
+
+        def described(withheld: Floats) -> Description:
+            checked = replace(judged, withheld=withheld[rows]).with_borderline(uncertainty)
+            return _description(normalised, task, replace(fit, judged=checked), options)
+
+        signature = build_signature(
             normalised,
             fit.model,
             fit.decision,
-            _description(normalised, task, fit, options),
+            described,
             max_missing=options.get("max_missing"),
             preferred=task.eligible if len(task.eligible) < len(task.features) else None,
-            uncertainty=fit.trial.error and fit.trial.error.at(confidence),
+            uncertainty=uncertainty,
         )
+    return Trained(signature, fit.trial.held_out.table(normalised.dataset.ids, judged, fit.model))
+
+
+def _grouping(
+    known: Labels, ids: Sequence[str], target: Target, by: str | None
+) -> tuple[str | None, list[str]]:
+    if by is None and target.studies is not None:
+        return "study", [target.study_names[at] for at in target.studies]
+    return known.grouping(ids, by)
 
 
 def _task(normalised: Normalised, outcomes: Outcomes, options: TrainOptions) -> Task:
@@ -156,6 +201,9 @@ def _description(
         validation += "; the choice of the listed features was not cross-validated"
     # Covariates are part of the held-out scores, and a batch with no labels has none.
     classes = None if fit.model.covariates else fit.trial.class_scores(target)
+    eligible, final = (
+        [task.features[at] for at in own] for own in (task.eligible, fit.model.positions)
+    )
     training = Training(
         method=fit.method,
         family=target.family,
@@ -173,6 +221,21 @@ def _description(
         about._replace(name=about.name or name),
         Platform(platform, options.get("id_namespace")),
         training,
-        Performance(validation, fit.trial.figures(target, fit.decision)),
-        metadata={CLASS_SCORES: classes.to_json()} if classes else {},
+        Performance(validation[:200], _bare_figures(fit.judged)),
+        metadata={
+            **({CLASS_SCORES: classes.to_json()} if classes else {}),
+            FIGURES: fit.judged.stored(),
+            CHOSEN: fit.trial.held_out.chosen(eligible, final),
+        },
     )
+
+
+def _bare_figures(own: Judged) -> dict[str, float]:
+    """Pooled, and then the main ones for each study."""
+    figures = metrics(own.scores, own.target, own.decision, own.zones)
+    for at, study in enumerate(own.target.study_names):
+        if len(rows := np.flatnonzero(own.target.studies == at)):
+            part = own.subset(rows)
+            found = metrics(part.scores, part.target, part.decision, part.zones)
+            figures |= {f"{name} in {study}": found[name] for name in _BY_STUDY if name in found}
+    return figures

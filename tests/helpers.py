@@ -3,6 +3,10 @@
 import hashlib
 import io
 import json
+import os
+import shutil
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -102,3 +106,23 @@ def forged(signature, path: Path, edit=None, **replaced) -> Path:
         edit(manifest)
     listed = {name: array for name, array in arrays.items() if name in manifest["arrays"]}
     return write_raw(path, json.dumps(manifest).encode(), listed)
+
+
+def needs(*programs):
+    if absent := [name for name in programs if not shutil.which(name)]:
+        pytest.skip(f"{absent[0]} is not installed")
+
+
+def rscript(script, *arguments):
+    needs("Rscript")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["Rscript", ROOT / script, *arguments],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PATH": path},
+    )
+    if "there is no package called" in done.stderr:
+        pytest.skip(f"{script} needs an R package that is not installed")
+    assert done.returncode == 0, done.stderr
+    return [float(line.split("\t")[1]) for line in done.stdout.splitlines() if "\t" in line]

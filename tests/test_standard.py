@@ -1,13 +1,11 @@
 """The conformance cases, other writers, strangers' files, and what a file gives away."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import zlib
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -18,15 +16,10 @@ import scorer
 import sigfmt
 from scorer.core.chain import OPERATIONS
 from scorer.core.steps import STEPS
-from tests.helpers import EXAMPLE, ROOT, forged, made_up, run, save, trained
+from tests.helpers import EXAMPLE, ROOT, forged, made_up, needs, rscript, run, save, trained
 
 CONFORMANCE = ROOT / "spec" / "conformance"
 CASES = json.loads((CONFORMANCE / "cases.json").read_text())
-
-
-def needs(*programs):
-    if absent := [name for name in programs if not shutil.which(name)]:
-        pytest.skip(f"{absent[0]} is not installed")
 
 
 def conformance(*command):
@@ -136,21 +129,6 @@ def test_a_repacked_file_keeps_its_digest(signature, signature_file, tmp_path, o
     needs("h5repack")
     subprocess.run(["h5repack", *options, signature_file, tmp_path / "a.h5"], check=True)
     assert scorer.load(tmp_path / "a.h5").digest == signature.digest
-
-
-def rscript(script, *arguments):
-    needs("Rscript")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["Rscript", ROOT / script, *arguments],
-        capture_output=True,
-        text=True,
-        env=os.environ | {"PATH": path},
-    )
-    if "there is no package called" in done.stderr:
-        pytest.skip(f"{script} needs an R package that is not installed")
-    assert done.returncode == 0, done.stderr
-    return [float(line.split("\t")[1]) for line in done.stdout.splitlines() if "\t" in line]
 
 
 @pytest.mark.parametrize("protocol", [("ln", "quantile"), ("counts", "total")])

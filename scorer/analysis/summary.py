@@ -2,6 +2,7 @@
 
 import re
 
+from scorer.analysis.figures import headline, stored_figures
 from scorer.analysis.invariance import is_shift_invariant
 from scorer.analysis.words import zones
 from scorer.core.decision import Decision, Uncertainty
@@ -16,6 +17,7 @@ from scorer.core.store import Json
 def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | None]:
     about, model, gaps = manifest["about"], pipeline.model, pipeline.imputation
     decision, limits, input_ = pipeline.decision, pipeline.limits, pipeline.input
+    record = stored_figures(manifest)
     span = f" from {limits.lowest:.15g} to {limits.highest:.15g}" * input_.scale.absolute
     return {
         "Name": about["name"],
@@ -47,7 +49,7 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Fingerprint": _fingerprint(pipeline.fingerprint),
         "Calibration": manifest["calibration"] and _calibration(manifest["calibration"], model),
         "Error": pipeline.uncertainty and _error(pipeline.uncertainty, decision, model),
-        "Performance": manifest["performance"] and _performance(manifest["performance"]),
+        "Performance": manifest["performance"] and _performance(manifest["performance"], record),
         "By study": manifest["performance"] and _by_study(manifest["performance"]["metrics"]),
     }
 
@@ -129,7 +131,9 @@ def _error(uncertainty: Uncertainty, decision: Decision, model: Model) -> str:
     return f"{errors}, from {uncertainty.basis}{rule}"
 
 
-def _performance(performance: Json) -> str:
+def _performance(performance: Json, record: Json | None) -> str:
+    if record:
+        return f"{headline(record)} ({performance['method']})"
     pooled = {name: value for name, value in performance["metrics"].items() if " in " not in name}
     figures = ", ".join(f"{name} {value:.3g}" for name, value in pooled.items())
     return f"{figures} ({performance['method']})"

@@ -17,7 +17,9 @@ RESULTS = (
     r"(?:[\t, ]+(?:signature|asserted|run|role|(?:low|high)_score[^\t,\n]*))*\n|"
     r'\[\n\{"sample": "[^\n]*"scorer_version"'
 )
+HELD_OUT = r"sample.(label|time.event).fold.call.score"
 MATCH_LOG = r"file\tfeature\tfound\tmatch\tneeded\n"
+PLOT = r'<svg xmlns="[^"]*" viewBox="[^>]*>\n<title>.*\n<style>\nsvg \{ font-family: system-ui'
 PAGE = r'<!DOCTYPE html>\n(?s:.*)<p class="quiet">Made by sigfmt '
 
 

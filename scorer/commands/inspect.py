@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from scorer.analysis.figures import figure_lines, stored_figures
 from scorer.analysis.words import formula
 from scorer.commands import output as out
 from scorer.commands import program
@@ -38,11 +39,17 @@ def inspect(signature_file: Path, style: str) -> None:
             out.write_tsv(stream, [[name, *cells] for name, cells in table])
         else:
             rows.sort(key=lambda row: row[::-1], reverse=True)
-            out.write_lines(stream, [*out.summary_lines(signature.summary()), ""])
+            out.write_lines(stream, _head(signature))
             out.write_lines(stream, [note] * (signature.slope != 1))
             out.write_lines(stream, _weight_lines(signature, [*rows, ("(offset)", offsets)]))
     if style == "tsv" and signature.slope != 1:
         program.say(note)
+
+
+def _head(signature: Signature) -> list[str]:
+    record = stored_figures(signature.manifest)
+    figures = [*figure_lines(record), ""] if record else []
+    return [*out.summary_lines(signature.summary()), "", *figures]
 
 
 def _show_chain(signature: Signature, lines: list[str], style: str) -> None:
@@ -52,7 +59,7 @@ def _show_chain(signature: Signature, lines: list[str], style: str) -> None:
                 stream, {"digest": signature.digest, **signature.manifest, "formula": lines}
             )
         else:
-            out.write_lines(stream, [*out.summary_lines(signature.summary()), "", *lines])
+            out.write_lines(stream, [*_head(signature), *lines])
 
 
 def _weight_lines(signature: Signature, rows: list[tuple[str, list[float]]]) -> list[str]:

@@ -69,7 +69,7 @@ def input_files() -> list[Path]:
     """Every file that the running command is to read, so that its output can replace none."""
     files = []
     for name, value in click.get_current_context().params.items():
-        if name not in ("output", "report", "match_log", "each"):
+        if name not in ("output", "report", "match_log", "each", "held_out", "svg"):
             values = value if isinstance(value, tuple) else [value]
             files += [one for one in values if isinstance(one, Path)]
     return files

@@ -11,7 +11,9 @@ from scorer.commands.exits import Exit
 @click.command()
 @click.argument("files", metavar="SIG...", nargs=-1, required=True, type=program.PATH)
 @program.format_option("text", "json")
-@click.option("--parent", type=program.PATH, help="Check that they kept this one's weights.")
+@click.option(
+    "--parent", type=program.PATH, help="Check that they kept this one's weights; say what is new."
+)
 @program.digest_option
 def validate(
     files: tuple[Path, ...], style: str, parent: Path | None, expect_digest: str | None
@@ -41,12 +43,16 @@ def _record(verdict: validation.Verdict) -> dict[str, object]:
         "valid": verdict.valid,
         "digest": verdict.digest,
         "findings": findings,
+        **({"changes": verdict.changes} if verdict.changes else {}),
     }
 
 
 def _lines(verdict: validation.Verdict) -> list[str]:
     if verdict.valid:
-        return [f"{verdict.file}: valid, digest {verdict.digest}"]
+        changes = [f"  new against its parent: {', '.join(verdict.changes)}"] * bool(
+            verdict.changes
+        )
+        return [f"{verdict.file}: valid, digest {verdict.digest}", *changes]
     return [
         f"{verdict.file}: invalid",
         *(f"  {code} at {location}: {message}" for code, location, message in verdict.findings),

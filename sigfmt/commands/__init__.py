@@ -9,7 +9,16 @@ from sigfmt.dependencies import require_packages
 
 COMMANDS = {
     name.rstrip("_"): f"{__name__}.{name}"
-    for name in ("train", "import_", "evaluate", "report", "calibrate", "compare", "consistency")
+    for name in (
+        "train",
+        "import_",
+        "evaluate",
+        "cutoffs",
+        "report",
+        "calibrate",
+        "compare",
+        "consistency",
+    )
 }
 
 

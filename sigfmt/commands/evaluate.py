@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from scorer.analysis import figure_lines
 from scorer.commands import data_options, program
 from scorer.commands import output as out
 from sigfmt import evaluation
@@ -13,13 +14,7 @@ from sigfmt.commands import options
 @click.command()
 @program.signature_argument
 @data_options.data
-@options.labels(required=True)
-@options.event
-@data_options.samples
-@data_options.scale
-@data_options.platform
-@data_options.table
-@data_options.gene_map
+@options.cohort(required=True)
 @program.format_option("text", "json")
 def evaluate(signature_file: Path, style: str, **arguments: Any) -> None:
     """Judge a signature on labelled samples that it was not trained on.
@@ -49,7 +44,4 @@ def _lines(result: evaluation.Evaluation) -> list[str]:
         lines.append("not held out: these are the samples that the signature was made from")
     if result.right_calls:
         lines.append(f"right calls: {result.right_calls}")
-    lines += [f"{name}: {value:.3f}" for name, value in result.metrics.items()]
-    return lines + [
-        f"labelled {label}, called: {counted(calls)}" for label, calls in result.calls.items()
-    ]
+    return [*lines, *figure_lines(asdict(result))]

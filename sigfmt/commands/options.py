@@ -125,31 +125,78 @@ learning = _together(
     click.option("--seed", type=int, default=0, show_default=True, help="Decides what is random."),
 )
 
-signature_output = _together(
+new_file = _together(
     click.option(
         "-o", "--output", required=True, type=program.PATH, help="The NAME.sig.h5 to write."
     ),
     click.option("--force", is_flag=True, help="Replace the output if it exists."),
+)
+limits = click.option(
+    "--limit",
+    "limits",
+    multiple=True,
+    metavar="RULE",
+    help='As "mean(A,B) >= 60", "ct <= 35" or "-5 <= score <= 5". May be repeated.',
+)
+signature_output = _together(
+    new_file,
     click.option(
         "--max-missing",
         type=float,
         metavar="N",
         help="Gaps to fill in a sample: a number, or a fraction.",
     ),
-    click.option(
-        "--limit",
-        "limits",
-        multiple=True,
-        metavar="RULE",
-        help='As "mean(A,B) >= 60", "ct <= 35" or "-5 <= score <= 5". May be repeated.',
-    ),
+    limits,
     click.option("--id-namespace", metavar="NAME", help="What kind of ID the features have."),
 )
 
-
-description = _together(
+zones = _together(
     click.option("--cutoffs", metavar="A,B", callback=numbers, help="Scores that part the zones."),
     click.option("--calls", metavar="X,Y,Z", callback=texts, help="The zones, from low to high."),
+)
+aims = _together(
+    click.option(
+        "--sensitivity",
+        type=float,
+        metavar="S",
+        help="Choose a cut-off that rules out, as for 0.95.",
+    ),
+    click.option(
+        "--specificity",
+        type=float,
+        metavar="S",
+        help="Choose one that rules in. Both leave a grey zone.",
+    ),
+)
+figures = _together(
+    click.option(
+        "--by", metavar="COLUMN", help="Also give the figures by this. Default: by study."
+    ),
+    click.option(
+        "--prevalence", type=float, metavar="P", help="Also give predictive values for this."
+    ),
+)
+
+
+def cohort(*, required: bool) -> Callable[[Command], Command]:
+    """Labelled samples that a signature is to score."""
+    return _together(
+        labels(required=required),
+        event,
+        click.option(
+            "--positive", metavar="CLASS", help="What a high score means, if SIG has no classes."
+        ),
+        figures,
+        data_options.samples,
+        data_options.scale,
+        data_options.platform,
+        data_options.table,
+        data_options.gene_map,
+    )
+
+
+description = _together(
+    zones,
     click.option("--platform", metavar="NAME", help="Where the data was measured."),
     click.option("--name", help="What to call the signature."),
     click.option("--intended-use", metavar="TEXT", help="Which patients and question it is for."),

@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from scorer.commands import program
+from scorer.commands import guard, program
+from scorer.commands import output as out
 from sigfmt import training
 from sigfmt.commands import options
 from sigfmt.data.options import FOR_TABLES
@@ -67,12 +68,18 @@ from sigfmt.learning.curves import RULES
 @click.option(
     "--paired-normalize", type=options.one_of(FOR_TABLES), help="Default: total for counts."
 )
+@options.aims
+@options.figures
+@click.option(
+    "--held-out", type=program.PATH, metavar="FILE", help="Write each sample's held-out score."
+)
 @options.description
 def train(
     data: tuple[Path, ...],
     labels: Path,
     output: Path,
     force: bool,
+    held_out: Path | None,
     **arguments: Any,
 ) -> None:
     """Learn a signature from labelled samples.
@@ -83,8 +90,16 @@ def train(
         --labels examples/leukaemia/training_labels.tsv --target bcr_abl -o bcr_abl.sig.h5
     """
     writer.check_destination(output, force=force, inputs=program.input_files())
+    if held_out:
+        guard.protect([(held_out, guard.HELD_OUT)], program.input_files(), force=force)
+        if held_out.resolve() == output.resolve():
+            raise click.UsageError("--held-out and --output need two names.")
     folds = arguments["folds"]
     arguments["folds"] = int(folds) if folds.isdecimal() else folds
     about = options.about(arguments)
     signature = training.train(data, labels, about=about, **options.given(arguments))
+    if held_out:
+        with out.destination(held_out) as stream:
+            rows = [list(signature.held_out), *zip(*signature.held_out.values(), strict=True)]
+            out.write_tsv(stream, rows, style=out.style_for(held_out, "csv"))
     options.deliver(signature, output, force=force)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypedDict
@@ -24,7 +24,7 @@ from scorer.readers import (
 from sigfmt.data.covariates import CovariateDesign, encode
 from sigfmt.data.joining import Wanted
 from sigfmt.data.options import DataOptions, listed, request_of, stacked
-from sigfmt.data.studies import STUDY_HEADING, are_studies, with_studies
+from sigfmt.data.studies import MAX_STUDIES, STUDY_HEADING, are_studies, with_studies
 from sigfmt.data.targets import interpret, is_finite_number, survival
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target, weighted
 
@@ -78,6 +78,18 @@ class LabelOptions(TypedDict, total=False):
     study: Any
 
 
+class FigureOptions(TypedDict, total=False):
+    """
+    by : column
+        Also give the figures for each of its values. By default for each study.
+    prevalence : float
+        Also give the predictive values where this share of the patients is positive.
+    """
+
+    by: str | None
+    prevalence: float | None
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """What a learner needs of the labels, with an entry a sample."""
@@ -108,6 +120,17 @@ class Labels:
     def targets(self, ids: Sequence[str]) -> list[str]:
         return [self.facts["target"][name] for name in ids]
 
+    def grouping(self, ids: Sequence[str], by: str | None) -> tuple[str | None, list[str]]:
+        """The column to give figures by, and each sample's value in it."""
+        for heading in [by] if by else filter(STUDY_HEADING.fullmatch, self.sheet.headings):
+            with nullcontext() if by else suppress(SigError):  # it may be the ID column
+                known = self.sheet.column(heading)
+                spellings = {loose(name): name for name in sorted(known.values(), reverse=True)}
+                groups = [spellings.get(loose(known.get(one, "")), "unknown") for one in ids]
+                if by or 1 < len(set(groups)) <= MAX_STUDIES:
+                    return heading.strip(), groups
+        return None, []
+
     def outcomes(
         self, ids: Sequence[str], options: LabelOptions, tables: Sequence[str] = ()
     ) -> Outcomes:
@@ -119,7 +142,7 @@ class Labels:
                     f"{len(ids)} samples have a label, and training needs {MIN_SAMPLES}",
                 )
             target = self._target(ids, options)
-            studies, patients = self.of(ids, "study"), self._patients(ids, options.get("target"))
+            studies, patients = self.of(ids, "study"), self.patients(ids, options.get("target"))
             if options.get("study") is None and "folds" not in self.facts:
                 studies = self._studies(ids, options, patients)
                 if studies is None and tables and are_studies(tables, patients):
@@ -169,7 +192,7 @@ class Labels:
                     return names
         return None
 
-    def _patients(self, ids: Sequence[str], target: object) -> list[str] | None:
+    def patients(self, ids: Sequence[str], target: object) -> list[str] | None:
         """Each sample's patient, if the labels say so and some patient has several.
 
         One patient on both sides of a fold would flatter the performance that the file claims.

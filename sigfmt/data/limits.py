@@ -15,6 +15,7 @@ from scorer.parts import (
     InputError,
     Limit,
     Message,
+    Model,
     Pipeline,
     UsageError,
     some,
@@ -126,6 +127,14 @@ def stored(limits: Iterable[Declared], features: Sequence[str]) -> tuple[Limit, 
             inputs = np.array(_places(own, features)) if own.features else None
             found.append(Limit(own.of, inputs, own.lowest, own.highest))
     return tuple(found)
+
+
+def require_known_scores(limits: Iterable[Limit], model: Model) -> None:
+    for limit in limits:
+        if limit.of.startswith("score_") and limit.of not in model.score_names:
+            detail = "{limits} names {name}, and the scores are {names}; correct it"
+            names = some(model.score_names)
+            raise UsageError("bad_limit", Message(detail, name=limit.of, names=names))
 
 
 def value_range(limits: Iterable[Declared]) -> tuple[float, float] | None:

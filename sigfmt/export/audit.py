@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from scorer.parts import (
     Fingerprint,
     Floats,
+    Indices,
     InputError,
     Likeness,
     LinearModel,
     Message,
     Model,
+    Reason,
     Samples,
     Trace,
     some,
@@ -66,9 +69,14 @@ def _likeness(values: Floats, stored: Floats) -> float:
     return float(best.max(where=(best > MAX_LIKENESS) & (shared < best / 2), initial=0))
 
 
+def _tried(frozen: Frozen) -> Indices:
+    return evenly_spaced(
+        np.arange(len(frozen.inputs)), MAX_VALUES // len(frozen.pipeline.input) + 1
+    )
+
+
 def _own_trace(frozen: Frozen) -> Trace:
-    pipeline = frozen.pipeline
-    tried = evenly_spaced(np.arange(len(frozen.inputs)), MAX_VALUES // len(pipeline.input) + 1)
+    pipeline, tried = frozen.pipeline, _tried(frozen)
     inputs = frozen.inputs.subset(tried.tolist())
     values = inputs.values()
     if frozen.imputed is not None:
@@ -102,13 +110,18 @@ def with_scale_odds(frozen: Frozen) -> Frozen:
     return replace(frozen, pipeline=replace(pipeline, fingerprint=fingerprint))
 
 
-def report_withheld(frozen: Frozen) -> None:
-    """An author must hear it here, and not from the first lab, if the file refuses much."""
-    trace = _own_trace(frozen)
-    tried = trace.samples.names
+def own_withheld(frozen: Frozen) -> Floats:
+    """For each sample: 1 if the checks withhold its call, and NaN if it was not tried."""
+    trace, withheld = _own_trace(frozen), np.full(len(frozen.inputs), np.nan)
     refused = {row: reason for row, reason in sorted(trace.reasons.items()) if reason.withholds}
-    if not refused:
-        return
+    withheld[_tried(frozen)] = [row in refused for row in range(len(trace.scores))]
+    if refused:
+        _report(refused, trace.samples.names)
+    return withheld
+
+
+def _report(refused: dict[int, Reason], tried: Sequence[str]) -> None:
+    """An author must hear it here, and not from the first lab, if the file refuses much."""
     counts = Counter(reason.code for reason in refused.values()).most_common()
     many = len(refused) > MAX_WITHHELD * len(tried)
     log.log(

@@ -1,6 +1,6 @@
 """The one way from a model and the data that it belongs to, to a signature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
@@ -18,7 +18,7 @@ from scorer.parts import (
     Model,
     Uncertainty,
 )
-from sigfmt.export.audit import report_withheld, require_private, with_scale_odds
+from sigfmt.export.audit import own_withheld, require_private, with_scale_odds
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
 from sigfmt.export.selftest import make_self_test
@@ -72,8 +72,9 @@ def build_signature(
     normalised: Normalised,
     model: Model,
     decision: Decision,
-    description: Description,
+    description: Description | Callable[[Floats], Description],
     *,
+    is_child: bool = False,
     max_missing: float | None,
     preferred: Indices | None = None,
     ancestor: Ancestor | None = None,
@@ -82,7 +83,7 @@ def build_signature(
     examples: Sequence[Json] = (),
 ) -> Signature:
     """The fingerprint is of the `profiled` samples, looks first at the `preferred` features, and
-    may borrow from an `ancestor`.
+    may borrow from an `ancestor`. A `description` may depend on which samples the checks withhold.
     """
     fingerprint = None
     if not normalised.dataset.made_up:
@@ -96,16 +97,16 @@ def build_signature(
             absolute=normalised.dataset.input.scale.absolute,
         )
         fingerprint = with_zeros(fingerprint, normalised, model)
-        if description.parent is None:  # a child's weights owe nothing to its own samples
+        if not is_child:  # a child's weights owe nothing to its own samples
             require_private(values, model, fingerprint)
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
+    withheld = np.zeros(0)
     if fingerprint:
         frozen = with_scale_odds(frozen) if isinstance(model, Chain) else frozen
-        report_withheld(frozen)
+        withheld = own_withheld(frozen)
+    described = description if isinstance(description, Description) else description(withheld)
     pipeline = replace(frozen.pipeline, uncertainty=uncertainty)
-    return assemble(
-        pipeline, replace(make_self_test(frozen), examples=tuple(examples)), description
-    )
+    return assemble(pipeline, replace(make_self_test(frozen), examples=tuple(examples)), described)
 
 
 def _one_a_patient(values: Floats, profiled: Mask | None) -> Floats:

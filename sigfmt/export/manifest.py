@@ -106,6 +106,21 @@ class Description:
     metadata: Json = field(default_factory=dict)
 
 
+def description_of(signature: Signature) -> Description:
+    stored = signature.manifest
+    training = stored["training"]
+    return Description(
+        About(**stored["about"]),
+        Platform(**stored["platform"]),
+        training and Training(**training | {"curve": signature.arrays.get(training["curve"])}),
+        stored["performance"] and Performance(**stored["performance"]),
+        stored["origin"] and Origin(**stored["origin"]),
+        stored["calibration"] and Calibration(**stored["calibration"]),
+        stored["parent"],
+        stored["metadata"],
+    )
+
+
 def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) -> Signature:
     arrays: dict[str, NDArray[Any]] = {}
     parts = {

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorer.parts import NO_CALL, OK, Covariate, Floats, Json, Pipeline, SelfTest
+from scorer.parts import NO_CALL, OK, Covariate, Decision, Floats, Json, Pipeline, SelfTest
 from sigfmt.preprocessing.freezing import Frozen
 
 SEEDS_TRIED = 16
@@ -17,8 +17,20 @@ def make_self_test(frozen: Frozen) -> SelfTest:
     pipeline, (profile, spread) = frozen.pipeline, _log_profile(frozen)
     base, spacing = float(profile.min()), float(np.ptp(profile)) / 255
     levels = np.rint((profile - base) / (spacing or 1)).astype(np.uint8)
-    test = SelfTest(levels, base, spacing, ())
+    # Uniform noise between -h and h has the standard deviation h / sqrt(3).
+    return _with_cases(SelfTest(levels, base, spacing, ()), pipeline, spread * 3**0.5)
 
+
+def renewed(test: SelfTest, pipeline: Pipeline, former: Decision) -> SelfTest:
+    """For other cut-offs or limits. Worked examples keep their scores, but not their calls."""
+    test = _with_cases(test, pipeline, max(case["noise"] for case in test.cases))
+    if pipeline.decision == former:
+        return test
+    calls = [None] * (1 + len(pipeline.decision.further))
+    return replace(test, examples=tuple(one | {"calls": calls} for one in test.examples))
+
+
+def _with_cases(test: SelfTest, pipeline: Pipeline, noise: float) -> SelfTest:
     def case(seed: int, noise: float, contrast: float = 1, missing: tuple[int, ...] = ()) -> Json:
         recipe: Json = {
             "seed": seed,
@@ -29,8 +41,6 @@ def make_self_test(frozen: Frozen) -> SelfTest:
         recipe["covariates"] = [_value(one, seed) for one in pipeline.model.covariates]
         return recipe | {"expected": test.outcome(recipe, pipeline)}
 
-    # Uniform noise between -h and h has the standard deviation h / sqrt(3).
-    noise = spread * 3**0.5
     by_call: dict[str, Json] = {}
     for seed in range(1, SEEDS_TRIED + 1):
         # The fingerprint lets only some amounts of noise pass.

@@ -31,6 +31,8 @@ class Selection:
     loss: float  # the chosen row of the curve, as is the next
     loss_error: float
     held_out: Floats  # samples x scores, from models that never saw the sample
+    folds: Indices  # each sample's
+    panels: list[Indices]  # the features of those models, by fold
     # How far held-out samples are better predicted than with no features, in standard errors.
     evidence: float
     drift: float  # the held-out scores' noise between platforms, as a fraction of their variance
@@ -51,12 +53,13 @@ def select(
     choosers = sample_weights[: len(scorer_of)]
     candidates, means, errors = [], [], []
     for candidate in learner.candidates(values, target, sample_weights, tuning.setting):
-        allowed = candidate.sizes[: len(choosers)] <= (tuning.max_features or np.inf)
+        allowed = candidate.uses[: len(choosers)].sum(axis=1) <= (tuning.max_features or np.inf)
         if not allowed.any():
             break
         scores = candidate.scores[scorer_of, samples]
         drift = None if candidate.drift is None else candidate.drift[folds + 1, samples]
-        candidates.append(replace(candidate, scores=scores[0].copy(), drift=drift))
+        uses = candidate.uses[: folds.max() + 2].copy()
+        candidates.append(replace(candidate, scores=scores[0].copy(), uses=uses, drift=drift))
         mean, error = curves.mean_and_error(_losses(learner, target, scores, choosers), choosers)
         means.append(np.where(allowed, mean, np.inf))
         errors.append(error)
@@ -86,6 +89,7 @@ def select(
     evidence = gain(learner, target, folds, candidates[curve[:, 1].argmin()].scores)
     if len(best) > 1:
         evidence = discounted(evidence, gain(learner, target, folds, held_out))
+    outer = [candidates[at] for at in np.resize(best, folds.max() + 2)[1:]]
     offsets = tuple(chosen.offsets.tolist())
     return Selection(
         LinearModel(
@@ -96,6 +100,8 @@ def select(
         loss=float(curve[best[0]][1]),
         loss_error=float(curve[best[0]][2]),
         held_out=held_out,
+        folds=folds,
+        panels=[one.used[one.uses[fit]] for fit, one in enumerate(outer, 1)],
         evidence=evidence,
         drift=0
         if chosen.drift is None

@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from scorer.parts import Decision, Floats, InputError, Message, UsageError, loose
+from sigfmt.stats.cutoffs import Aims
+from sigfmt.stats.target import Target
 
 
 def make_decision(
@@ -53,6 +55,16 @@ def make_decision(
             ),
         )
     return Decision("cutoffs", points, tuple(calls))
+
+
+def decision_for(
+    aims: Aims, scores: Floats, target: Target, calls: Sequence[str] | None
+) -> Decision:
+    """From scores that no model was fitted to. A grey zone that is not needed loses its name."""
+    cutoffs = aims.cutoffs(scores, target)
+    if calls is not None and len(calls) == 3 and len(cutoffs) < len(aims.given):
+        calls = calls[::2]
+    return make_decision(target.classes, cutoffs, calls)
 
 
 def require_several_calls(scores: Floats, decision: Decision, remedy: Message) -> None:

@@ -7,19 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scorer.parts import Decision, Floats, Indices, LinearModel, Message
-from scorer.readers import blame
+from scorer.readers import blame, refuse_unused
 from sigfmt.data.covariates import CovariateDesign
 from sigfmt.data.labels import Outcomes
 from sigfmt.data.maps import read_factors
 from sigfmt.learning.baseline import baseline_hazard, with_baseline
 from sigfmt.learning.crossvalidation import Tuning
-from sigfmt.learning.decision import make_decision, require_several_calls
+from sigfmt.learning.decision import decision_for, make_decision, require_several_calls
 from sigfmt.learning.folds import FOLDS, checked_seed, make_folds
 from sigfmt.learning.learners import learner_for, penalised
 from sigfmt.learning.options import LearningOptions, require_effect
 from sigfmt.learning.penalties import elastic_net
 from sigfmt.learning.procedure import Procedure, Residuals
 from sigfmt.learning.trials import Trial, pooled, require_inexact, require_signal, within_studies
+from sigfmt.stats.cutoffs import Aims
+from sigfmt.stats.figures.judging import Judged, judged
 from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
@@ -44,6 +46,7 @@ class Fit:
     seed: int
     settings: dict[str, float]
     trial: Trial
+    judged: Judged  # the held-out samples
 
 
 def learn(
@@ -55,7 +58,13 @@ def learn(
     outcomes, target = task.outcomes, task.outcomes.target
     method, seed = options.get("method", "zero-sum"), checked_seed(options.get("seed", 0))
     procedure = _procedure(task, method, options)
-    decision = make_decision(target.classes, cutoffs, calls, later=target.family == "cox")
+    if (aims := Aims(options.get("sensitivity"), options.get("specificity"))).given:
+        refuse_unused("where the cut-offs are chosen", cutoffs=cutoffs)
+    # Chosen cut-offs are not known yet, but their number is.
+    planned = list(range(len(aims.given))) if aims.given and len(target.classes) == 2 else cutoffs
+    with blame(outcomes.source):
+        aims.require_possible(target)
+    decision = make_decision(target.classes, planned, calls, later=target.family == "cox")
     with blame(outcomes.source):
         given = FOLDS if outcomes.folds is None else outcomes.folds
         folds = make_folds(target, given, seed, outcomes.groups)
@@ -73,13 +82,24 @@ def learn(
             decision = make_decision((), _risk_cutoffs(scores, len(calls or "ab")), calls)
     require_signal(trial, empty=not len(model.positions), given=options.get("penalty") is not None)
     remedy = Message("The signal is too weak, or {cutoffs} must lie in that range")
+    held_out, seen = trial.held_out.scores, target.subset(trial.held_out.samples)
+    if aims.given:
+        aims.require_possible(seen)
+        decision = decision_for(aims, held_out[:, 0], seen, calls)
+        remedy = Message("The signal is too weak for {aims}", aims=str(aims))
+        trial = replace(trial, validation=f"{trial.validation}, with the cut-offs for {aims}")
+    result = judged(seen, held_out, decision, model.probabilities(held_out))
+    if aims.given:
+        result = replace(result, zones=aims.zones(held_out[:, 0], seen, len(decision.cutoffs)))
     require_several_calls(scores, decision, remedy)
     require_inexact(trial, target)
     alpha = options.get("alpha", 1)
     settings = selection.settings | ({} if alpha == 1 else {"alpha": alpha})
     if target.patients is not None:
         settings["patients"] = len(set(target.patients.tolist()))
-    return Fit(model, decision, method, seed, settings, trial)
+    if target.family == "cox":
+        settings["events"] = int(target.values[:, 1].sum())
+    return Fit(model, decision, method, seed, settings, trial, replace(result, times=model.times))
 
 
 def _procedure(task: Task, method: str, options: LearningOptions) -> Procedure:

@@ -29,6 +29,8 @@ class LearningOptions(TypedDict, total=False):
         Smaller weights are dropped, and the rest fitted again.
     times : floats
         For survival: when to give it. By default the quartiles of the event times.
+    sensitivity, specificity : float
+        Choose the cut-offs on held-out scores. Both together leave a grey zone between them.
     seed : int, default 0
         Decides the folds. None draws one.
     """
@@ -42,6 +44,8 @@ class LearningOptions(TypedDict, total=False):
     max_features: int | None
     threshold: float | None
     times: Sequence[float] | None
+    sensitivity: float | None
+    specificity: float | None
     seed: int | None
 
 

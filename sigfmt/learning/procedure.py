@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.parts import Floats, Indices, Message, UsageError
+from scorer.parts import Floats, Indices, LinearModel, Message, UsageError
 from scorer.runtime import in_parallel
 from sigfmt.learning.crossvalidation import Selection, Tuning, discounted, gain, select
 from sigfmt.learning.learners import penalised
@@ -88,19 +88,22 @@ def cross_validate(
         raise UsageError("bad_folds", "nested cross-validation needs 3 folds; give more")
     selection, outer = choose(procedure, values, target, folds), folds % OUTER_FOLDS
 
-    def held_out(fold: int) -> Floats:
+    def without(fold: int) -> LinearModel:
         inside = np.flatnonzero(outer != fold)
         own = replace(procedure, residuals=procedure.residuals and procedure.residuals.of(inside))
         inner = np.unique(folds[inside], return_inverse=True)[1]
-        model = choose(own, values[inside], target.subset(inside), inner).model
-        return model.scores(values[outer == fold])
+        return choose(own, values[inside], target.subset(inside), inner).model
 
     scores = np.empty_like(selection.held_out)
-    for fold, part in enumerate(in_parallel(held_out, range(outer.max() + 1), "Outer folds")):
-        scores[outer == fold] = part
+    models = list(in_parallel(without, range(outer.max() + 1), "Outer folds"))
+    for fold, model in enumerate(models):
+        scores[outer == fold] = model.scores(values[outer == fold])
     evidence = discounted(selection.evidence, gain(procedure.learner, target, folds, scores))
     design = f"nested {outer.max() + 1}-fold cross-validation"
-    return replace(selection, held_out=scores, evidence=evidence), design
+    panels = [model.positions for model in models]
+    return replace(
+        selection, held_out=scores, folds=outer, panels=panels, evidence=evidence
+    ), design
 
 
 def choose(procedure: Procedure, values: Floats, target: Target, folds: Indices) -> Selection:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.parts import Decision, Floats, Indices, InputError, LinearModel
+from scorer.parts import Floats, Indices, InputError, LinearModel
 from scorer.runtime import in_parallel
 from sigfmt.learning.folds import FOLDS, make_folds
+from sigfmt.learning.held_out import HeldOut
 from sigfmt.learning.learners.base import loss_of
 from sigfmt.learning.procedure import Procedure, choose
 from sigfmt.stats.errors import ScoreError
-from sigfmt.stats.metrics import metrics
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target
 
 
@@ -40,27 +40,16 @@ def without_study_effects(
 class LeftOut:
     """What became of each study when the others were all there was to learn from."""
 
-    samples: Indices  # those of the studies that could be left out
-    scores: Floats  # their scores, from their values as they are
+    held_out: HeldOut  # with the scores of their values as they are
     biases: Floats  # for each of those samples, how far its study's effects move its scores
-
-    def figures(self, target: Target, decision: Decision) -> dict[str, float]:
-        """Pooled, and then for each study."""
-        own = target.subset(self.samples)
-        figures = metrics(self.scores, own, decision)
-        for at, study in enumerate(target.study_names):
-            rows = np.flatnonzero(own.studies == at)
-            if len(rows):
-                part = metrics(self.scores[rows], own.subset(rows), decision)
-                figures |= {f"{name} in {study}": part[name] for name in _BY_STUDY if name in part}
-        return figures
 
     def evidence(self, target: Target) -> float:
         """A score test, in standard errors, that the scores follow the labels within studies."""
-        own, total, squares = target.subset(self.samples), 0.0, 0.0
+        own, total, squares = target.subset(self.held_out.samples), 0.0, 0.0
         for study in np.unique(np.asarray(own.studies)).tolist():
             rows = np.flatnonzero(own.studies == study)
-            scores, part = self.scores[rows] - self.scores[rows].mean(axis=0), own.subset(rows)
+            scores, part = self.held_out.scores[rows], own.subset(rows)
+            scores = scores - scores.mean(axis=0)
             if part.classes:
                 residuals = (part.indicators - part.indicators.mean(axis=1, keepdims=True)).T
                 residuals = residuals[:, -scores.shape[1] :]
@@ -73,9 +62,6 @@ class LeftOut:
         return float(total / max(np.sqrt(squares), 1e-300))
 
 
-_BY_STUDY = ("auc", "accuracy", "rmse", "concordance")
-
-
 def leave_studies_out(
     procedure: Procedure, design: Floats, adjusted: Floats, target: Target, seed: int
 ) -> LeftOut | None:
@@ -83,7 +69,7 @@ def leave_studies_out(
     studies, features = np.asarray(target.studies), design.shape[1] - procedure.covariates
     patients = np.arange(len(studies)) if target.patients is None else target.patients
 
-    def without(study: int) -> tuple[Indices, Floats, Floats] | None:
+    def without(study: int) -> tuple[Indices, Floats, Floats, Indices] | None:
         outside = np.flatnonzero(studies == study)
         inside = np.flatnonzero(~np.isin(patients, patients[outside]))
         known = target.subset(inside)
@@ -99,10 +85,15 @@ def leave_studies_out(
         bias = _moved(model, design[outside], adjusted[outside]) - _moved(
             model, values, adjusted[inside]
         )
-        return outside, scores, np.tile(bias, (len(outside), 1))
+        return outside, scores, np.tile(bias, (len(outside), 1)), model.positions
 
     parts = list(filter(None, in_parallel(without, range(len(target.study_names)), "Studies")))
-    return LeftOut(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    if not parts:
+        return None
+    *columns, panels = zip(*parts, strict=True)
+    samples, scores, biases = map(np.concatenate, columns)
+    names = [target.study_names[at] for at in studies[samples]]
+    return LeftOut(HeldOut(samples, scores, names, panels), biases)
 
 
 def _moved(model: LinearModel, values: Floats, others: Floats) -> Floats:

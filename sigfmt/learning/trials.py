@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorer.parts import Decision, Floats, Indices, InputError, Message
+from scorer.parts import Floats, Indices, InputError, Message
 from sigfmt.learning.crossvalidation import Selection, Tuning, select
+from sigfmt.learning.held_out import HeldOut
 from sigfmt.learning.procedure import Procedure, choose, cross_validate
 from sigfmt.learning.studies import (
     LeftOut,
@@ -16,7 +17,6 @@ from sigfmt.learning.studies import (
 )
 from sigfmt.learning.trifles import without_trifles
 from sigfmt.stats.errors import ScoreError
-from sigfmt.stats.metrics import metrics
 from sigfmt.stats.mixture import ClassScores
 from sigfmt.stats.target import MIN_GROUP_SIZE, Target
 
@@ -34,21 +34,22 @@ class Trial:
     scores: Floats  # of the training samples, without any study's effects
     evidence: float  # of a signal, in standard errors
     validation: str  # how the figures come about
-    left_out: LeftOut | None = None
+    held_out: HeldOut
+    biases: Floats | float = 0  # how far their studies' effects move those scores
     error: ScoreError | None = None  # at a new centre
-
-    def figures(self, target: Target, decision: Decision) -> dict[str, float]:
-        if self.left_out:
-            return self.left_out.figures(target, decision)
-        return metrics(self.selection.held_out, target, decision)
 
     def class_scores(self, target: Target) -> ClassScores | None:
         """Of held-out samples, without their studies' biases."""
-        scores = self.selection.held_out
-        if left_out := self.left_out:
-            scores, target = left_out.scores - left_out.biases, target.subset(left_out.samples)
+        target = target.subset(self.held_out.samples)
         enough = min(target.class_sizes.values(), default=0) >= MIN_GROUP_SIZE
+        scores = self.held_out.scores - self.biases
         return ClassScores.of(scores, target.indicators) if enough else None
+
+
+def _by_folds(selection: Selection, samples: Indices) -> HeldOut:
+    return HeldOut(
+        samples, selection.held_out, list(map(str, selection.folds + 1)), selection.panels
+    )
 
 
 def pooled(procedure: Procedure, design: Floats, target: Target, folds: Indices) -> Trial:
@@ -58,7 +59,8 @@ def pooled(procedure: Procedure, design: Floats, target: Target, folds: Indices)
         # Too small a lambda predicts badly even where there is a signal.
         evidence = _searched(procedure, design, target, folds)
     selection = _trimmed(selection, design, procedure)
-    return Trial(selection, selection.model.scores(design), evidence, validation)
+    held_out = _by_folds(selection, np.arange(len(design)))
+    return Trial(selection, selection.model.scores(design), evidence, validation, held_out)
 
 
 def within_studies(
@@ -71,7 +73,7 @@ def within_studies(
         leave_studies_out(procedure, design, adjusted, target, seed),
         np.asarray(target.studies),
     )
-    count = len(np.unique(studies[left_out.samples])) if left_out else 0
+    count = len(left_out.held_out.panels) if left_out else 0
     validation = f"leaving each of {count} studies out, uncalibrated"
     if count < len(target.study_names):
         validation += f"; {len(target.study_names) - count} could not be spared"
@@ -86,12 +88,14 @@ def within_studies(
             within, design_name = cross_validate(
                 replace(procedure, residuals=paired), centred, own, inner
             )
-            left_out = LeftOut(used, within.held_out, np.zeros_like(within.held_out))
+            left_out = LeftOut(_by_folds(within, used), np.zeros_like(within.held_out))
             validation = f"{design_name} within studies, since too few could be left out"
         evidence = _searched(procedure, centred, own, inner)
     selection = _trimmed(selection, adjusted, procedure)
     error = error_at_a_new_centre(selection.model, design, adjusted, target)
-    return Trial(selection, selection.model.scores(adjusted), evidence, validation, left_out, error)
+    assert left_out is not None
+    scores = selection.model.scores(adjusted)
+    return Trial(selection, scores, evidence, validation, left_out.held_out, left_out.biases, error)
 
 
 def _trimmed(selection: Selection, design: Floats, procedure: Procedure) -> Selection:

@@ -21,11 +21,10 @@ from scorer.parts import (
     UsageError,
     carried,
     required_inputs,
-    some,
 )
 from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import fit_imputation
-from sigfmt.data.limits import averaged, stored
+from sigfmt.data.limits import averaged, require_known_scores, stored
 from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.pruning import pruned
 from sigfmt.data.quality import fit_limits, widest_limits, within_range
@@ -86,13 +85,7 @@ def freeze(
         stored(dataset.limits, input_.features),
     )
     limits = replace(within_range(limits, dataset), lane=lane, declared=declared)
-    if odd := [
-        one.of
-        for one in declared
-        if one.of.startswith("score_") and one.of not in model.score_names
-    ]:
-        detail = "{limits} names {name}, and the scores are {names}; correct it"
-        raise UsageError("bad_limit", Message(detail, name=odd[0], names=some(model.score_names)))
+    require_known_scores(declared, model)
     features = tuple(normalised.features[at] for at in outputs)
     pipeline = Pipeline(input_, imputation, steps, features, limits, fingerprint, model, decision)
     return Frozen(pipeline, raw, None if dataset.imputed is None else dataset.imputed[:, needed])

@@ -3,48 +3,70 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Unpack
+from dataclasses import asdict
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
 from scorer import Batch, Signature
 from scorer.analysis import formula
-from scorer.parts import Chain, Json, Step, as_linear
+from scorer.parts import Chain, Json, Message, Step, as_linear
 from scorer.readers import FilePath, TableOptions, blame, refuse_unused
 from sigfmt.arguments import as_signature, takes
+from sigfmt.data.cohort import Cohort
+from sigfmt.data.labels import FigureOptions
 from sigfmt.dependencies import require_packages
+from sigfmt.evaluation import NOT_HELD_OUT, evaluation_of
+from sigfmt.learning.held_out import CHOSEN
 from sigfmt.reports.charts import Axis, Plot
-from sigfmt.reports.page import render
+from sigfmt.reports.figures import Row, rows_of, stored_record
+from sigfmt.reports.page import render, svg
 from sigfmt.reports.samples import ScoringOptions, batches_of, scored
-from sigfmt.stats.intervals import intervals
+from sigfmt.reports.validation import Captioned, Plots, chosen, forest, plots_of
 
 WEIGHTS_SHOWN = 200
 
-METRICS = {
-    "auc": "Area under the ROC curve. Chance gives 0.5.",
-    "accuracy": "Share of samples that were called rightly.",
-    "balanced_accuracy": "Share called rightly, averaged over the classes.",
-    "sensitivity": "Share called rightly, of the samples that are {high}.",
-    "specificity": "Share called rightly, of the samples that are {low}.",
-    "unclassified": "Share of samples whose call names neither class.",
-    "concordance": "Share of pairs whose earlier event has the higher score. Chance gives 0.5.",
-    "rmse": "Typical error of a score: the root of the mean squared error.",
-    "r_squared": "Share of the variance that the scores explain. Guessing the mean gives 0.",
-    "correlation": "Between this platform's scores and those that it was calibrated to.",
-    "agreement": "Share of samples with the same call as in what it was calibrated to.",
-}
+
+class ReportOptions(ScoringOptions, FigureOptions, total=False):
+    """
+    labels, target, event, id_column, positive : optional
+        As for `evaluate`. They add the figures of a validation.
+    """
+
+    labels: Any
+    target: str | None
+    event: Any
+    id_column: str | None
+    positive: str | None
 
 
-class Figure(NamedTuple):
-    name: str
-    value: float
-    interval: str
-    meaning: str
+class Section(NamedTuple):
+    """Figures as a page shows them."""
+
+    record: Json
+    rows: list[Row]
+    calls: tuple[str, ...]
+    groups: list[tuple[str, int, list[Row]]]
+    plots: dict[str, Captioned]
+
+    @classmethod
+    def of(
+        cls,
+        record: Json,
+        classes: tuple[str, ...],
+        calls: tuple[str, ...],
+        plots: dict[str, Captioned],
+    ) -> Self:
+        groups = [
+            (name, own["patients"], rows_of(own["figures"], classes))
+            for name, own in record["groups"].items()
+        ]
+        return cls(record, rows_of(record["figures"], classes), calls, groups, plots)
 
 
-@takes(ScoringOptions, TableOptions)
+@takes(ScoringOptions, ReportOptions, FigureOptions, TableOptions)
 def report(
-    signature: Signature | FilePath, data: Any = None, **options: Unpack[ScoringOptions]
+    signature: Signature | FilePath, data: Any = None, **options: Unpack[ReportOptions]
 ) -> str:
     """The HTML of a page on a signature and, with `data`, on each sample's result.
 
@@ -59,70 +81,118 @@ def report(
     >>> html = sigfmt.report(signature, table)
     """
     signature = as_signature(signature)
+    return SignaturePage(signature, *scoring(signature, data, options)).html()
+
+
+@takes(ScoringOptions, ReportOptions, FigureOptions, TableOptions)
+def plots(
+    signature: Signature | FilePath, data: Any = None, **options: Unpack[ReportOptions]
+) -> dict[str, str]:
+    """The plots of `report`'s page as SVG, by the names of their files.
+
+    Parameters
+    ----------
+    signature, data
+        As for `report`.
+    **options
+
+    Examples
+    --------
+    >>> labels = "examples/leukaemia/outside_labels.tsv"
+    >>> roc = sigfmt.plots(signature, table, labels=labels, target="bcr_abl")["roc.svg"]
+    """
+    signature = as_signature(signature)
+    return SignaturePage(signature, None, scoring(signature, data, options)[1]).svgs()
+
+
+def scoring(
+    signature: Signature, data: Any, options: ReportOptions
+) -> tuple[Iterable[Batch] | None, Cohort | None]:
+    """The batches of the data, if there is any; and with labels, the cohort that they add up to."""
+    rest: Any = dict(options)
     if data is None:
-        refuse_unused("without data", **options)
-        return signature_page(signature, None)
-    return signature_page(signature, batches_of(signature, data, options))
-
-
-def signature_page(signature: Signature, batches: Iterable[Batch] | None) -> str:
-    require_packages()
-    manifest, pipeline = signature.manifest, signature.pipeline
-    with blame(f"the signature {manifest['about']['name']}"):
-        signature.self_test.run(pipeline)
-    model, features = pipeline.model, signature.features
-    lines = list(formula(model, features)) if isinstance(model, Chain) else []
-    weights = np.zeros((1, 0)) if lines else as_linear(model).effects
-    largest = np.argsort(-np.abs(weights).max(axis=0), kind="stable")[:WEIGHTS_SHOWN]
-    return render(
-        "signature",
-        digest=signature.digest,
-        manifest=manifest,
-        facts=defaultdict(str, signature.summary()),
-        pipeline=pipeline,
-        steps=[(step.kind, _meaning(step)) for step in pipeline.steps],
-        weights=[(features[at], weights[:, at].tolist()) for at in largest],
-        heaviest=float(np.abs(weights).max(initial=0)),
-        formula=lines,
-        curve=_curve(signature, manifest["training"]),
-        figures=_figures(manifest, pipeline.model.classes),
-        results=None if batches is None else scored(signature, batches),
+        refuse_unused("without data", **rest)
+        return None, None
+    if (labels := rest.pop("labels", None)) is None:
+        of_labels = ("target", "event", "id_column", "positive", *FigureOptions.__annotations__)
+        refuse_unused(
+            Message("without {labels}"), **{name: rest.pop(name, None) for name in of_labels}
+        )
+        return batches_of(signature, data, rest), None
+    refuse_unused(
+        Message("with {labels}, whose columns serve"), covariates=rest.pop("covariates", None)
     )
+    cohort = Cohort(signature, data, labels, rest)
+    return cohort.batches(), cohort
+
+
+class SignaturePage:
+    def __init__(
+        self, signature: Signature, batches: Iterable[Batch] | None, cohort: Cohort | None
+    ) -> None:
+        require_packages()
+        self.signature, manifest, pipeline = signature, signature.manifest, signature.pipeline
+        with blame(f"the signature {manifest['about']['name']}"):
+            signature.self_test.run(pipeline)
+        self.results = None if batches is None else scored(signature, batches)
+        record = stored_record(manifest, classes := pipeline.model.classes)
+        shown = {f"stored_{name}": one for name, one in forest(record)}
+        self.stored = Section.of(record, classes, pipeline.decision.calls, shown)
+        self.fitting = dict(_curve(signature, manifest["training"]))
+        self.fitting |= chosen(manifest["metadata"].get(CHOSEN), set(signature.features))
+        self.validation = None
+        if cohort:
+            record = asdict(evaluation_of(cohort, judged := cohort.judged()))
+            shown = plots_of(judged, record)
+            self.validation = Section.of(
+                record, judged.target.classes, judged.decision.calls, shown
+            )
+
+    def svgs(self) -> dict[str, str]:
+        shown = (
+            (self.validation.plots if self.validation else {}) | self.stored.plots | self.fitting
+        )
+        return {f"{name}.svg": svg(*one) for name, one in shown.items()}
+
+    def html(self) -> str:
+        signature, pipeline = self.signature, self.signature.pipeline
+        model, features = pipeline.model, signature.features
+        lines = list(formula(model, features)) if isinstance(model, Chain) else []
+        weights = np.zeros((1, 0)) if lines else as_linear(model).effects
+        largest = np.argsort(-np.abs(weights).max(axis=0), kind="stable")[:WEIGHTS_SHOWN]
+        return render(
+            "signature",
+            digest=signature.digest,
+            manifest=signature.manifest,
+            facts=defaultdict(str, signature.summary()),
+            pipeline=pipeline,
+            steps=[(step.kind, _meaning(step)) for step in pipeline.steps],
+            weights=[(features[at], weights[:, at].tolist()) for at in largest],
+            heaviest=float(np.abs(weights).max(initial=0)),
+            formula=lines,
+            fitting=self.fitting,
+            stored=self.stored,
+            validation=self.validation,
+            not_held_out=NOT_HELD_OUT,
+            results=self.results,
+        )
 
 
 def _meaning(step: Step) -> str:
     return (sys.modules[type(step).__module__].__doc__ or "").partition("\n")[0]
 
 
-def _curve(signature: Signature, training: Json | None) -> Plot | None:
+def _curve(signature: Signature, training: Json | None) -> Plots:
     if not training or not training["curve"] or len(signature.arrays[training["curve"]]) < 2:
-        return None
+        return
     settings, losses, errors = signature.arrays[training["curve"]].T
-    name, chosen = next(iter(training["settings"].items()), ("setting", np.nan))
-    if name == "lambda" and settings.min() > 0 and chosen > 0:
-        name, settings, chosen = "log10 of lambda", np.log10(settings), np.log10(chosen)
+    name, best = next(iter(training["settings"].items()), ("setting", np.nan))
+    if name == "lambda" and settings.min() > 0 and best > 0:
+        name, settings, best = "log10 of lambda", np.log10(settings), np.log10(best)
     band = np.concatenate([losses + errors, (losses - errors)[::-1]])
     plot = Plot(Axis.around(name, settings), Axis.around("Held-out loss", band))
     plot.line("band", np.concatenate([settings, settings[::-1]]), band)
     plot.line("curve", settings, losses)
-    plot.upright(chosen)
-    return plot
-
-
-def _figures(manifest: Json, classes: tuple[str, ...]) -> list[Figure]:
-    """The stored performance, with an interval wherever the numbers of patients give one."""
-    training, calibration = manifest["training"], manifest["calibration"]
-    samples, sizes = (calibration or training or {}).get("samples", 0), []
-    if training and not calibration:
-        patients = min(training["settings"].get("patients", samples) / max(samples, 1), 1)
-        sizes = [round(patients * training["class_sizes"].get(name, 0)) for name in classes]
-        samples = round(patients * samples)
-    stored = (manifest["performance"] or {}).get("metrics", {})
-    known = intervals({name: one for name, one in stored.items() if 0 <= one <= 1}, samples, sizes)
-    figures, (low, high) = [], classes if len(classes) == 2 else ("negative", "positive")
-    for name, value in stored.items():
-        interval = "{:.2f} to {:.2f}".format(*known[name]) if name in known else ""
-        title = name.upper() if name in ("auc", "rmse") else name.replace("_", " ").capitalize()
-        meaning = METRICS.get(name, "").format(low=low, high=high)
-        figures.append(Figure(title, value, interval, meaning))
-    return figures
+    plot.upright(best)
+    caption = "The loss on held-out samples, give or take one standard error."
+    yield "cross_validation", Captioned(plot, f"{caption} The dashed line is the chosen setting.")

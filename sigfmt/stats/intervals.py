@@ -1,40 +1,27 @@
-"""95% intervals for stored figures, from the numbers of samples behind them."""
+"""95% intervals for bare figures, from the numbers of samples behind them."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sigfmt.stats.agreement import proportion
+from sigfmt.stats.figures.classes import newcombe
+from sigfmt.stats.figures.estimates import Figure, either_side, figure, wilson
 
-Z = 1.959964
 
-
-def intervals(
+def with_intervals(
     metrics: Mapping[str, float], samples: int, class_sizes: Sequence[int]
-) -> dict[str, tuple[float, float]]:
-    """For the figures whose interval follows from these numbers. Classes run from low to high."""
-    counts = {"accuracy": samples, "agreement": samples}
-    found = {}
-    if len(class_sizes) == 2:
+) -> dict[str, Figure]:
+    """As far as they follow from these numbers. Classes run from low to high."""
+    counts, found = {"accuracy": samples, "agreement": samples}, {}
+    if two := len(class_sizes) == 2 and min(class_sizes) > 0:
         counts |= {"specificity": class_sizes[0], "sensitivity": class_sizes[1]}
     for name, value in metrics.items():
-        if (count := counts.get(name, 0)) > 0:
-            share = proportion(round(value * count), count)
-            found[name] = share.low, share.high
-        elif name == "auc" and len(class_sizes) == 2 and min(class_sizes) > 0:
-            found[name] = _of_auc(value, *class_sizes)
-        elif name == "correlation" and samples > 3:
-            middle, reach = (
-                np.arctanh(np.clip(value, -1 + 1e-9, 1 - 1e-9)),
-                Z / (samples - 3) ** 0.5,
-            )
-            found[name] = float(np.tanh(middle - reach)), float(np.tanh(middle + reach))
-    return found
-
-
-def _of_auc(auc: float, negatives: int, positives: int) -> tuple[float, float]:
-    """Newcombe's score interval, which has a width even for an AUC of 1."""
-    true, others = np.linspace(0, 1, 1001), (negatives + positives) / 2 - 1
-    variance = true * (1 - true) * (1 + others * ((1 - true) / (2 - true) + true / (1 + true)))
-    inside = true[np.abs(true - auc) <= Z * np.sqrt(variance / negatives / positives) + 5e-4]
-    return float(inside[0]), float(inside[-1])
+        ends = None
+        if counts.get(name, 0) > 0 and 0 <= value <= 1:
+            ends = wilson(value, counts[name])
+        elif name == "auc" and two and 0 <= value <= 1:
+            ends = newcombe(value, *class_sizes)
+        elif name == "correlation" and samples > 3 and abs(value) < 1:
+            ends = np.tanh(either_side(np.arctanh(value), (samples - 3) ** -0.5))
+        found[name] = figure(value, ends, counts.get(name, samples))
+    return {name: one for name, one in found.items() if one}

@@ -72,11 +72,12 @@ class Fit:
     samples: int
     metrics: dict[str, float]
     sound: Mask | None = None  # the samples that were used, if not all
-    class_sizes: Sequence[int] = ()  # among those, if they have classes
     # How far single scores stray, beyond the offsets' errors, where that was measured.
     scatter: Floats | float = 0
     paired: bool = False  # whether that is against each sample's own true score
     freedom: int | None = None  # of the errors, if less than the samples give
+    truth: Target | None = None  # with the scores that the metrics are of, if there is one
+    scores: Floats | None = None
 
 
 class Reference(ABC):
@@ -125,7 +126,9 @@ class Reference(ABC):
         figures = self._agreement(raw, wanted - known)
         line = offsets.to_scores(raw, wanted - known)
         assert line.held_out is not None
-        return Fit(line, len(raw), figures | self._errors(line.held_out + known, wanted))
+        figures |= self._errors(scores := line.held_out + known, wanted)
+        truth = Target("gaussian", wanted[:, 0]) if wanted.shape[1] == 1 else None
+        return Fit(line, len(raw), figures, truth=truth, scores=scores)
 
     def _errors(self, held_out: Floats, wanted: Floats) -> dict[str, float]:
         decision = self.parent.pipeline.decision
@@ -316,7 +319,7 @@ class Labelled(Reference):
                 "scores_disagree",
                 "the new scores do not rank survival; check the labels and the scale",
             )
-        return Fit(line, len(raw), figures)
+        return Fit(line, len(raw), figures, truth=truth, scores=line.slope * raw + known)
 
     def _to_classes(self, raw: Floats, known: Floats, truth: Target) -> Fit:
         if rare := [name for name, size in truth.class_sizes.items() if size < MIN_CLASS_SIZE]:
@@ -338,7 +341,7 @@ class Labelled(Reference):
                 "on the new platform the scores do not tell the classes apart, and no offset can "
                 "mend that; check the labels and the scale",
             )
-        return Fit(line, len(raw), figures, class_sizes=list(truth.class_sizes.values()))
+        return Fit(line, len(raw), figures, truth=truth, scores=line.held_out + known)
 
 
 def require_samples(count: int, needed: int, what: str) -> None:

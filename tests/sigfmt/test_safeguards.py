@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 import scorer
 import sigfmt
 from sigfmt.export.fingerprint import fit_fingerprint
-from sigfmt.stats.intervals import intervals
+from sigfmt.stats.intervals import with_intervals
 from sigfmt.stats.metrics import auc
 from sigfmt.stats.replicates import replicate_sets
 from tests.helpers import made_up, trained
@@ -136,15 +136,18 @@ def test_a_child_s_figures_come_with_their_number_and_intervals():
         trained(), NEW[:12], labels=NEW_LABELS["state"], scale="log2", platform="B"
     )
     performance = child.manifest["performance"]
-    low, high = binomtest(round(12 * performance["metrics"]["accuracy"]), 12).proportion_ci()
+    right = round(12 * performance["metrics"]["accuracy"])
+    low, high = binomtest(right, 12).proportion_ci(method="wilson")
     assert "12 labels" in performance["method"]
-    assert f"accuracy {low:.2f} to {high:.2f}" in performance["method"]
+    assert f"({low:.3g} to {high:.3g})" in child.summary()["Performance"]
 
 
 def test_the_interval_of_an_auc_covers_the_truth():
     scores, positive = np.random.default_rng(0).normal(size=(400, 12)), np.arange(12) < 6
-    found = [intervals({"auc": auc(one + 1.81 * positive, positive)}, 12, [6, 6]) for one in scores]
-    assert 0.92 < np.mean([one["auc"][0] <= 0.9 <= one["auc"][1] for one in found]) < 1
+    found = [
+        with_intervals({"auc": auc(one + 1.81 * positive, positive)}, 12, [6, 6]) for one in scores
+    ]
+    assert 0.92 < np.mean([one["auc"].low <= 0.9 <= one["auc"].high for one in found]) < 1
 
 
 def test_a_bridge_on_a_wrong_scale_is_refused_by_its_name():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorer.parts import Floats, Indices
+from scorer.parts import Floats, Indices, Mask
 from sigfmt.solver.homotopy import Penalty
 from sigfmt.solver.losses import LOSSES, Loss, StratifiedCox
 from sigfmt.stats.target import Target
@@ -28,7 +28,9 @@ class Candidate:
     offsets: Floats
     # What every subset's model gives every sample, held out or not.
     scores: Floats  # fits x samples x scores
-    sizes: Indices  # each fit's number of features
+    # Every feature that some fit weights, and fits x those: whether each does.
+    used: Indices
+    uses: Mask
     link: str
     # Fits x samples: the squared change of the score on a second platform, where that is known.
     drift: Floats | None = None
@@ -41,9 +43,9 @@ def linear_candidate(
     taken = values if len(features) == values.shape[1] else values[:, features]
     products = weights.reshape(offsets.size, len(features)) @ taken.T
     scores = (products.reshape(*offsets.shape, -1) + offsets[:, :, None]).transpose(0, 2, 1)
-    active, sizes = np.flatnonzero(weights[0].any(axis=0)), np.any(weights, axis=1).sum(axis=1)
+    uses = np.any(weights, axis=1)
     return Candidate(
-        setting, features[active], weights[0][:, active], offsets[0], scores, sizes, link
+        setting, features[uses[0]], weights[0][:, uses[0]], offsets[0], scores, features, uses, link
     )
 
 

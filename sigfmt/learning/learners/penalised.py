@@ -46,7 +46,8 @@ def penalised_candidates(
             optimum.weights[0][:, active[0]],
             optimum.intercepts[0],
             optimum.scores[..., :count].transpose(0, 2, 1),
-            active.sum(axis=1),
+            optimum.features,
+            active,
             loss.link,
             drift,
         )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import sigfmt
 from sigfmt.reports.rounding import percentages_of, scores_of
 from tests.helpers import made_up, run, save, trained
-from tests.sigfmt.reports.test_reports import browser, opened, words  # noqa: F401
+from tests.sigfmt.reports.test_reports import opened, words
 
 NEW = made_up("ct", 4, seed=1)[0]
 ZONES = {"cutoffs": (-0.1, 0.1), "calls": ("unlikely", "indeterminate_after_review", "likely")}
@@ -64,7 +64,7 @@ def test_no_number_is_shown_with_two_calls(cutoff, above, below):
 
 
 @pytest.mark.parametrize("width", [400, 800])
-def test_in_a_browser_and_in_print(browser, tmp_path, width):  # noqa: F811
+def test_in_a_browser_and_in_print(browser, tmp_path, width):
     (html,) = sigfmt.patient_reports(trained("ct", **ZONES), NEW[:1]).values()
     page = opened(browser, html, tmp_path / "a.html", width)
     lines = """span => { const range = new Range(); range.selectNodeContents(span);

@@ -1,11 +1,8 @@
-import os
 import re
-import shutil
 from html import unescape
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import scorer
 import sigfmt
@@ -32,15 +29,6 @@ def drivers(signature, frame, **options):
     return list(map(explainer.drivers, batch.results, batch.trace.outputs))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=as_root)
-
-
 def opened(browser, html, path, width=1000):
     """The page, which must ask for nothing beyond itself and log no complaint."""
     path.write_text(html, "utf-8")
@@ -56,8 +44,8 @@ def test_a_signature_s_page_says_what_a_reviewer_needs(signature, signature_file
     run("report", signature_file, "-o", tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text()
     assert page == sigfmt.report(signature) == run("report", signature_file).stdout
-    # 89 of 96 are right, for which R's binom.test gives 0.8555 to 0.9702.
-    for part in (signature.digest, "HG-U95Av2", "nested 10-fold", "Accuracy 0.93 0.86 to 0.97"):
+    # 89 of 96 are right, for which R's prop.test without correction gives 0.857 to 0.964.
+    for part in (signature.digest, "HG-U95Av2", "nested 10-fold", "Accuracy 0.93 0.86 to 0.96"):
         assert part in words(page)
     for feature, weight in zip(signature.features, signature.weights, strict=True):
         assert f"{feature} {weight:+.4g}" in words(page)

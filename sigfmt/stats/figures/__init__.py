@@ -1,0 +1,1 @@
+"""The figures of a validation, each with its 95% interval and its number of patients."""
