@@ -25,11 +25,16 @@ def interval(figure: Json) -> str:
     return "" if figure["low"] is None else f"{figure['low']:z.3g} to {figure['high']:z.3g}"
 
 
+def is_main(name: str) -> bool:
+    return name.partition(" at ")[0] in _HEADLINE
+
+
 def headline(record: Json) -> str:
     figures = [
-        f"{name} {one['value']:z.3g}" + f" ({interval(one)})" * bool(interval(one))
+        f"{name}{':' * (' ' in name)} {one['value']:z.3g}"
+        + f" ({interval(one)})" * bool(interval(one))
         for name, one in record["figures"].items()
-        if name.partition(" at ")[0] in _HEADLINE
+        if is_main(name)
     ]
     return f"{', '.join(figures)}, on {record['patients']:d} patients"
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorer.parts import (
+    Chain,
     Fingerprint,
     Floats,
     Indices,
@@ -17,6 +18,7 @@ from scorer.parts import (
     LinearModel,
     Message,
     Model,
+    Pipeline,
     Reason,
     Samples,
     Trace,
@@ -35,6 +37,7 @@ MAX_LIKENESS = 0.8  # a correlation
 MARGIN_TOLERANCE = 2e-3  # twice that of scikit-learn's SVC
 # So many values go through the finished pipeline: a whole table, or a few scans.
 MAX_VALUES = 2_000_000
+MAX_RESCALED = 0.03  # chosen: the share of its own samples that a file may take for another scale
 MAX_SCALE_ODDS = 4.5  # in logs; beyond a hundred to one, a sample may really be on another scale
 MAX_WITHHELD = 0.1  # of the samples; the limits aim at a few per cent
 
@@ -92,32 +95,33 @@ def _own_trace(frozen: Frozen) -> Trace:
     return pipeline.run(samples, values, wells, platform_asserted=True)
 
 
-def with_scale_odds(frozen: Frozen) -> Frozen:
-    """A rule's reference is on its scale by definition, so its own samples must not look otherwise.
-
-    They can where the features' means are alike, as those of log ratios are.
-    """
-    trace, pipeline = _own_trace(frozen), frozen.pipeline
-    assert pipeline.fingerprint is not None
-    assert trace.profile is not None
-    odds = [
-        max(fit.log_odds(one.factor) for one in pipeline.mistakes)
-        for row, fit in enumerate(Likeness.each(trace.profile))
-        if row in trace.reasons and trace.reasons[row].code == "wrong_scale"
-    ]
-    reached = math.ceil(2 * max((one for one in odds if one < MAX_SCALE_ODDS), default=0)) / 2
-    fingerprint = replace(pipeline.fingerprint, scale_odds=reached)
-    return replace(frozen, pipeline=replace(pipeline, fingerprint=fingerprint))
-
-
-def own_withheld(frozen: Frozen) -> Floats:
-    """For each sample: 1 if the checks withhold its call, and NaN if it was not tried."""
+def tried_on_its_own(frozen: Frozen) -> tuple[Pipeline, Floats]:
+    """The finished pipeline; and for each sample 1 if it is withheld, or NaN if untried."""
     trace, withheld = _own_trace(frozen), np.full(len(frozen.inputs), np.nan)
+    if (fingerprint := frozen.pipeline.fingerprint) and (odds := _scale_odds(trace)):
+        pipeline = replace(frozen.pipeline, fingerprint=replace(fingerprint, scale_odds=odds))
+        trace = _own_trace(replace(frozen, pipeline=pipeline))
     refused = {row: reason for row, reason in sorted(trace.reasons.items()) if reason.withholds}
     withheld[_tried(frozen)] = [row in refused for row in range(len(trace.scores))]
     if refused:
         _report(refused, trace.samples.names)
-    return withheld
+    return trace.pipeline, withheld
+
+
+def _scale_odds(trace: Trace) -> float:
+    """Sound samples can look like another scale where the features' means are alike.
+
+    A published rule must give all of its authors' samples their answers. Others may lose a few.
+    """
+    pipeline, likenesses = trace.pipeline, Likeness.each(trace.profile) if trace.profile else ()
+    odds = sorted(
+        max(fit.log_odds(one.factor) for one in pipeline.mistakes)
+        for row, fit in enumerate(likenesses)
+        if row in trace.reasons and trace.reasons[row].code == "wrong_scale"
+    )
+    spare = 0 if isinstance(pipeline.model, Chain) else math.ceil(MAX_RESCALED * len(trace.scores))
+    needed = [one for one in odds[::-1][spare:] if one < MAX_SCALE_ODDS]
+    return math.ceil(2 * max(needed, default=0)) / 2
 
 
 def _report(refused: dict[int, Reason], tried: Sequence[str]) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from scorer import Signature
 from scorer.parts import (
-    Chain,
     Decision,
     Floats,
     Indices,
@@ -18,7 +17,7 @@ from scorer.parts import (
     Model,
     Uncertainty,
 )
-from sigfmt.export.audit import own_withheld, require_private, with_scale_odds
+from sigfmt.export.audit import require_private, tried_on_its_own
 from sigfmt.export.fingerprint import Ancestor, fit_fingerprint
 from sigfmt.export.manifest import About, Description, assemble
 from sigfmt.export.selftest import make_self_test
@@ -100,12 +99,9 @@ def build_signature(
         if not is_child:  # a child's weights owe nothing to its own samples
             require_private(values, model, fingerprint)
     frozen = freeze(normalised, model, decision, fingerprint, max_missing or 0)
-    withheld = np.zeros(0)
-    if fingerprint:
-        frozen = with_scale_odds(frozen) if isinstance(model, Chain) else frozen
-        withheld = own_withheld(frozen)
+    pipeline, withheld = tried_on_its_own(frozen) if fingerprint else (frozen.pipeline, np.zeros(0))
     described = description if isinstance(description, Description) else description(withheld)
-    pipeline = replace(frozen.pipeline, uncertainty=uncertainty)
+    pipeline = replace(pipeline, uncertainty=uncertainty)
     return assemble(pipeline, replace(make_self_test(frozen), examples=tuple(examples)), described)
 
 

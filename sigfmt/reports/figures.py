@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import NamedTuple
 
-from scorer.analysis import stored_figures
+from scorer.analysis import is_main, stored_figures
 from scorer.parts import Json
 from sigfmt.stats.intervals import with_intervals
 
@@ -44,6 +44,7 @@ class Row(NamedTuple):
     interval: str
     patients: int
     meaning: str
+    is_main: bool
 
 
 def rows_of(figures: Json, classes: tuple[str, ...]) -> list[Row]:
@@ -62,7 +63,14 @@ def rows_of(figures: Json, classes: tuple[str, ...]) -> list[Row]:
             high=classes[1] if len(classes) == 2 else "of a class"
         )
         rows.append(
-            Row(title + space + rest, _short(one["value"]), interval, one["patients"], meaning)
+            Row(
+                title + space + rest,
+                _short(one["value"]),
+                interval,
+                one["patients"],
+                meaning,
+                is_main(name),
+            )
         )
     return rows
 

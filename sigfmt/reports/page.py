@@ -5,7 +5,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from scorer import __version__
-from scorer.analysis import headline
 from scorer.runtime import printable
 from sigfmt.reports.charts import Plot
 
@@ -44,7 +43,7 @@ def _templates() -> "Environment":
         lstrip_blocks=True,
     )
     templates.filters |= {"as": format, "shortened": _shortened, "base64": _base64}
-    templates.globals |= {"svg": svg, "headline": headline}
+    templates.globals["svg"] = svg
     return templates
 
 

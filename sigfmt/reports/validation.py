@@ -143,10 +143,11 @@ def _of_survival(own: Judged, figures: Json) -> Plots:
     outcomes, calls = own.target.values, own.decision.calls or ("All patients",)
     time = Axis("Time", 0, 1.02 * outcomes[:, 0].max() or 1)
     plot = Plot(time, replace(SHARE, title="Share with no event"), heading="Numbers at risk")
+    colours = [*(0, 2, 3, 4, 5)[: len(calls) - 1], 1]  # from blue to red
     moments = [float(label) for _, label in time.ticks]
     foretold = _square("Predicted survival", "Observed survival")
     for zone in np.unique(own.zones).tolist():
-        style, group = f"c{zone % COLOURS}", outcomes[own.zones == zone]
+        style, group = f"c{colours[zone % len(colours)]}", outcomes[own.zones == zone]
         curve, censored = kaplan_meier(group), group[group[:, 1] == 0, 0]
         heights = np.append(1, curve.probabilities).repeat(2)[:-1]
         plot.line(f"curve {style}", np.append(0, curve.quantiles.repeat(2)), heights)
@@ -185,7 +186,10 @@ def forest(record: Json) -> Plots:
     rows, (title, chance) = [*record["groups"].items(), ("All", record)], MAIN[name]
     found = [own["figures"].get(name, {}) for _, own in rows]
     ends = np.array([[one.get(key) for key in ("low", "value", "high")] for one in found], float)
-    names = [f"{label} ({own['patients']})" for label, own in rows]
+    counts = [
+        one.get("patients", own["patients"]) for one, (_, own) in zip(found, rows, strict=True)
+    ]
+    names = [f"{label} ({count})" for (label, _), count in zip(rows, counts, strict=True)]
     plot = Plot.of_rows(Axis.around(title, ends, [chance] if chance else []), names, 20)
     if chance:
         plot.upright(chance)

@@ -139,7 +139,9 @@ def test_a_child_s_figures_come_with_their_number_and_intervals():
     right = round(12 * performance["metrics"]["accuracy"])
     low, high = binomtest(right, 12).proportion_ci(method="wilson")
     assert "12 labels" in performance["method"]
-    assert f"({low:.3g} to {high:.3g})" in child.summary()["Performance"]
+    stored = child.manifest["metadata"]["figures"]["figures"]["accuracy"]
+    assert [stored["low"], stored["high"]] == pytest.approx([low, high], abs=1e-4)
+    assert f"({stored['low']:.3g} to " in child.summary()["Performance"]
 
 
 def test_the_interval_of_an_auc_covers_the_truth():
