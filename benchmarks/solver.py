@@ -39,46 +39,85 @@ def targets(X, **real):
     } | real
 
 
+def simulated(samples, features):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(samples, 20)) @ random.normal(0, 0.22, (20, features))
+    return X + random.normal(size=X.shape)
+
+
+def with_classes(samples, features, classes):
+    """Each class has twenty markers, which lie one standard deviation off."""
+    X, y, random = (
+        simulated(samples, features),
+        np.arange(samples) // 10 % classes,
+        np.random.default_rng(2),
+    )
+    for one in range(classes):
+        X[np.ix_(y == one, random.choice(features, 20, replace=False))] += random.choice(
+            [-1.4, 1.4], 20
+        )
+    return X, y
+
+
 def problems():
+    """Each one's name, values, family, target and alpha."""
     X, labels = cohort("leukaemia_all", "hgu95av2")
     kinds = labels["molecular"].where(labels["molecular"].isin(["BCR/ABL", "NEG"]), "other")
     age = labels["age"].fillna(labels["age"].median())
-    yield "Leukaemia", X, targets(X, gaussian=age, binomial=labels["bcr_abl"], multinomial=kinds)
+    real = {
+        "Leukaemia": (X, targets(X, gaussian=age, binomial=labels["bcr_abl"], multinomial=kinds))
+    }
     X, labels = cohort("paired_breast_array_rnaseq", "agilent")
-    yield "Breast", X, targets(X, binomial=labels["er"] == "positive", multinomial=labels["pam50"])
+    real["Breast"] = X, targets(X, binomial=labels["er"] == "positive", multinomial=labels["pam50"])
     X, labels = cohort("microbiome_crohn_counts", "counts")
-    yield "Microbiome", np.log2(X), targets(np.log2(X), binomial=labels["status"])
-    random = np.random.default_rng(0)
-    X = random.normal(size=(1000, 20)) @ random.normal(0, 0.22, (20, 20_000))
-    X += random.normal(size=X.shape)
-    yield "Large", X, targets(X)
+    real["Microbiome"] = np.log2(X), targets(np.log2(X), binomial=labels["status"])
+    for name, (X, by_family) in real.items():
+        yield from ((name, X, family, y, 1) for family, y in by_family.items())
+    for samples, features, classes in (
+        (300, 2000, 10),
+        (400, 2000, 20),
+        (600, 5000, 20),
+        (1000, 5000, 50),
+    ):
+        X, y = with_classes(samples, features, classes)
+        yield f"{classes} classes", X, "multinomial", y, 1
+    for name, samples, features, alpha, families in (
+        ("Ridge", 300, 2000, 0, ("gaussian", "binomial")),
+        ("Ridge", 500, 20_000, 0, ("gaussian", "binomial")),
+        ("Alpha 0.1", 300, 5000, 0.1, ("gaussian", "binomial")),
+        ("Large", 1000, 20_000, 1, LOSSES),
+    ):
+        by_family = targets(X := simulated(samples, features))
+        yield from ((name, X, family, by_family[family], alpha) for family in families)
 
 
-def prepared(scratch, X, family, y):
+def prepared(scratch, X, family, y, alpha=1):
     """Our call, and the R code that loads the same problem."""
     y, folds = array_target(y, family).values, np.arange(len(X)) % 10 + 1
     loss, shares = LOSSES[family](y), np.full((1, len(X)), 1 / len(X))
     slopes = loss.slopes(loss.null_intercepts(shares)[..., None] + 0 * shares, shares)
-    grid = np.ptp(slopes[0] @ X, axis=1).max() / 2 * np.geomspace(1, 0.01, 100)
+    grid = np.ptp(slopes[0] @ X, axis=1).max() / 2 * np.geomspace(1, 0.01, 100) / max(alpha, 1e-3)
     for name, array in {"x": X.T, "y": y.T, "grid": grid, "folds": folds}.items():
         array.astype(float).tofile(scratch / name)
     setup = f"""setwd('{scratch}'); get <- function(f) readBin(f, 'double', file.size(f) / 8);
         x <- matrix(get('x'), {len(X)}); y <- drop(matrix(get('y'), {len(X)}));
         if (is.matrix(y)) colnames(y) <- c('time', 'status');
         grid <- get('grid'); folds <- get('folds')"""
-    return partial(sigfmt.zero_sum_path, X, y, family=family, lambdas=grid, folds=folds), setup
+    options = {"family": family, "lambdas": grid, "folds": folds, "alpha": alpha}
+    return partial(sigfmt.zero_sum_path, X, y, **options), setup
 
 
-def against_glmnet(scratch, X, family, y):
-    ours, setup = prepared(scratch, X, family, y)
-    call = f"cv.glmnet(x, y, family='{family}', lambda=grid, foldid=folds, standardize=FALSE)"
-    if X.size < 10**7:
-        return time_call(ours), time_r_call(["glmnet"], setup, call)
+def against_glmnet(scratch, X, family, y, alpha):
+    ours, setup = prepared(scratch, X, family, y, alpha)
+    call = f"""cv.glmnet(x, y, family='{family}', alpha={alpha}, lambda=grid, foldid=folds,
+        standardize=FALSE)"""
+    repeats = 3 if X.size < 10**5 else 1
+    seconds = time_call(ours, repeats).seconds
     tracemalloc.start()
-    seconds = time_call(ours, 1).seconds
+    ours()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return Cost(seconds, peak / 2**20), time_r_call(["glmnet"], setup, call, 1)
+    return Cost(seconds, peak / 2**20), time_r_call(["glmnet"], setup, call, repeats)
 
 
 def against_zerosum(scratch, X, family, y):
@@ -109,15 +148,9 @@ def against_zerosum(scratch, X, family, y):
 
 def measure(scratch):
     rows, small = [], []
-    for name, X, by_family in problems():
-        for family, y in by_family.items():
-            rows.append(
-                (
-                    f"{name}, {len(X):,} x {X.shape[1]:,}, {family}",
-                    *against_glmnet(scratch, X, family, y),
-                )
-            )
-            if name == "Leukaemia" and family in ("gaussian", "binomial"):
-                small.append(against_zerosum(scratch, X, family, y))
-    note = f"Memory is the peak allocated beyond the large table's own {X.nbytes / 2**20:.0f} MB."
-    return "\n\n".join([comparison("glmnet", rows), note, comparison("zeroSum", small)])
+    for name, X, family, y, alpha in problems():
+        job = f"{name}, {len(X):,} x {X.shape[1]:,}, {family}"
+        rows.append((job, *against_glmnet(scratch, X, family, y, alpha)))
+        if name == "Leukaemia" and family in ("gaussian", "binomial"):
+            small.append(against_zerosum(scratch, X, family, y))
+    return "\n\n".join([comparison("glmnet", rows), comparison("zeroSum", small)])

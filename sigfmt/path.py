@@ -121,8 +121,8 @@ def zero_sum_path(
         falling, fitted = np.argsort(-grid), len(grid)
         for row, optimum in zip(falling, homotopy.follow(grid[falling]), strict=True):
             weights[row][:, optimum.features], intercepts[row] = (
-                optimum.weights[0],
-                optimum.intercepts[0],
+                optimum.weights,
+                optimum.intercepts,
             )
             if fold_of is not None:
                 held_out = optimum.scores[fold_of + 1, :, np.arange(len(values))].T

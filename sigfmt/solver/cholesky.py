@@ -11,72 +11,95 @@ from scorer.parts import Floats, Indices, Mask
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.systems import System, damping
 
-DAMPING = 1e-8
-BLOCK = 96
-ROOM = 64  # for weights that enter, before the factor must be built again
+DAMPING = {True: 2e-6, False: 1e-8}  # by whether it has single precision
+ROOM = 0.3  # of the weights, for those that enter before the factor must be built again
 MAX_DRIFT = 0.15  # of the scores, and of the ridge's log
 
 
 class UpdatedCholesky(System):
-    def __init__(self, scores: Floats, sample_weights: Floats, penalty: float, size: int) -> None:
-        self.scores, self.sample_weights, self.penalty = scores.copy(), sample_weights, penalty
-        self.keys: Indices = np.zeros(0, np.intp)
-        self.inverse = np.zeros((size + ROOM, size + ROOM))
-        self.root = np.zeros((0, 0))
-        self.ties = np.zeros((0, scores.shape[1]))
+    """For one output."""
 
-    def suits(self, problem: Problem, scores: Floats, penalty: float, keys: Indices) -> bool:
-        moved = (
-            0
-            if problem.loss.quadratic
-            else np.sqrt(((scores - self.scores) ** 2 @ self.sample_weights[0]).mean())
+    def __init__(
+        self, problem: Problem, scores: Floats, fits: Indices, penalty: float, size: int
+    ) -> None:
+        self.scores, self.sample_weights, self.penalty = (
+            scores.copy(),
+            problem.sample_weights[fits],
+            penalty,
         )
-        if problem.l2.any():
-            moved += abs(np.log(penalty / self.penalty))
-        return bool(moved < MAX_DRIFT) and len(np.union1d(keys, self.keys)) <= len(self.inverse)
+        # Any other Hessian is soon out of date, so single precision costs no further step.
+        kind = np.float64 if problem.loss.quadratic else np.float32
+        self.size, self.places = 0, np.zeros(0, np.intp)  # each column's row, or -1
+        self.inverse = np.zeros((int((1 + ROOM) * size) + 1,) * 2, kind)
+        self.root, self.ties = np.zeros((0, 0)), np.zeros(len(self.inverse), kind)
 
-    def prepare(self, problem: Problem, columns: Indices, outputs: Indices, right: Floats) -> None:
+    def suits(self, problem: Problem, scores: Floats, penalty: float, slots: Indices) -> bool:
+        moved = np.sqrt(((scores - self.scores) ** 2 @ self.sample_weights[0]).mean())
+        moved = moved * (not problem.loss.quadratic) + problem.l2.any() * abs(
+            np.log(penalty / self.penalty)
+        )
+        new = np.count_nonzero(self._rows(problem, slots) < 0)
+        return bool(moved < MAX_DRIFT and self.size + new <= len(self.inverse))
+
+    def _rows(self, problem: Problem, slots: Indices) -> Indices:
+        columns = problem.columns[0, slots]
+        if (lacking := columns.max() + 1 - len(self.places)) > 0:
+            self.places = np.append(self.places, np.full(lacking, -1))
+        return np.asarray(self.places[columns])
+
+    def prepare(self, problem: Problem, slots: Indices, right: Floats) -> None:
         """Take in the weights that are new, and the right side of the next solves."""
-        keys = problem.keys(columns, outputs)
-        new = np.flatnonzero(~np.isin(keys, self.keys))
-        for first in range(0, len(new), BLOCK):
-            block = new[first : first + BLOCK]
-            self._append(problem, columns[block], outputs[block])
-        order = self.keys.argsort()
-        self.slots = order[self.keys.searchsorted(keys, sorter=order)]
-        sides = np.column_stack([np.zeros(len(self.keys)), self.ties])
-        sides[self.slots, 0] = right[0]
-        self.right, self.whitened = right, self.factor @ sides
+        if len(new := slots[self._rows(problem, slots) < 0]):
+            self._append(problem, new)
+        self.slots, side = self._rows(problem, slots), np.zeros(self.size, self.inverse.dtype)
+        side[self.slots] = right[0]
+        self.right, self.whitened = right, self.factor @ side
 
     @property
     def factor(self) -> Floats:
-        return self.inverse[: len(self.keys), : len(self.keys)]
+        return self.inverse[: self.size, : self.size]
 
-    def _append(self, problem: Problem, columns: Indices, outputs: Indices) -> None:
-        old, new = len(self.keys), len(self.keys) + len(columns)
-        (root,) = problem.root(self.scores, self.sample_weights, columns[None], outputs[None])
+    def _append(self, problem: Problem, slots: Indices) -> None:
+        from scipy.linalg import get_lapack_funcs
+
+        potrf, trtri = get_lapack_funcs(("potrf", "trtri"), (self.inverse,))
+        rough = self.inverse.dtype == np.float32
+        old, new = self.size, self.size + len(slots)
+        (root,) = problem.root(
+            self.scores, self.sample_weights, slots[None], 0 * slots[None], rough=rough
+        )
         if not old:
-            self.root = np.empty((len(self.inverse), root.shape[1]))
-        self.root[old:new] = root
-        products = self.root[:new] @ root.T
-        shared, own = self.factor @ products[:old], products[old:]
-        own += np.diag(problem.curvature(self.penalty)[columns] + damping(own.diagonal(), DAMPING))
-        corner = np.linalg.inv(np.linalg.cholesky(own - shared.T @ shared))
-        self.inverse[old:new, :old] = -corner @ shared.T @ self.factor
+            self.root = np.empty((len(self.inverse), root.shape[1]), root.dtype)
+            self.normal = np.zeros(len(self.inverse))  # the constraint's, where H is the identity
+        self.root[old:new], own = root, root @ root.T
+        own.flat[:: len(own) + 1] += problem.curvature(self.penalty)[0, slots] + damping(
+            own.diagonal(), DAMPING[rough]
+        )
+        shared = (self.factor @ (self.root[:old] @ root.T)).T
+        if old:
+            own -= shared @ shared.T
+        upper, failed = potrf(own.T, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError
+        corner = trtri(upper, overwrite_c=True)[0].T
+        self.inverse[old:new, :old] = -corner @ shared @ self.factor
         self.inverse[old:new, old:new] = corner
-        self.keys = np.append(self.keys, problem.keys(columns, outputs))
-        self.ties = np.vstack([self.ties, problem.ties(columns, outputs)])
+        self.size, self.places[problem.columns[0, slots]] = new, np.arange(old, new)
+        self.ties[old:new] = problem.tied[0, slots]
+        self.normal[old:new] = self.inverse[old:new] @ self.ties
 
     def solve(self, fits: Indices, free: Mask, pinned: Floats | None) -> Floats:
-        held, moves = np.ones(len(self.keys), bool), np.zeros(len(self.keys))
+        held, moves = np.ones(self.size, bool), np.zeros(self.size)
         held[self.slots[free[0]]] = False
         moves[self.slots] = 0 if pinned is None else pinned[0]
-        holding = ~held @ self.ties > 0
+        holding = int(self.ties[: self.size] @ ~held > 0)
         # Where H is the identity, the step is the right side projected onto the constraints.
-        normals = np.hstack([self.whitened[:, 1:][:, holding], self.factor[:, held]])
-        gaps = np.append(np.zeros(holding.sum()), moves[held]) - self.whitened[:, 0] @ normals
-        self.last = self.whitened[:, 0] + normals @ np.linalg.solve(normals.T @ normals, gaps)
-        step: Floats = np.where(held, moves, self.last @ self.factor)[None, self.slots]
+        normals = np.hstack([self.normal[: self.size, None][:, :holding], self.factor[:, held]])
+        gaps = np.append(np.zeros(holding), moves[held]) - self.whitened @ normals
+        self.last = self.whitened + normals @ np.linalg.solve(normals.T @ normals, gaps)
+        step: Floats = np.where(held, moves, self.last.astype(self.inverse.dtype) @ self.factor)[
+            None, self.slots
+        ]
         return step
 
     def curvature(self, fits: Indices, step: Floats) -> Floats:

@@ -11,10 +11,12 @@ import numpy as np
 
 from scorer.parts import Floats, Indices, InputError, Mask
 from sigfmt.solver import newton
-from sigfmt.solver.cholesky import UpdatedCholesky
+from sigfmt.solver.candidates import Candidates
 from sigfmt.solver.design import Design
 from sigfmt.solver.losses import Loss
 from sigfmt.solver.problem import Problem
+from sigfmt.solver.span import Span
+from sigfmt.solver.steps import Stepper
 
 # Of the optimality conditions, relative to the largest gradient that the data could give.
 TOLERANCE = 1e-9
@@ -50,9 +52,10 @@ class Penalty:
 class Optimum:
     """A batch of fits at one lambda."""
 
-    features: Indices  # those that can be non-zero
-    weights: Floats  # fits x outputs x those features
-    intercepts: Floats  # fits x outputs
+    features: Indices  # those that some fit weights
+    uses: Mask  # fits x those features
+    weights: Floats  # of the first fit: outputs x those features
+    intercepts: Floats  # of the first fit
     scores: Floats  # fits x outputs x (samples, then noise rows), held-out ones too
 
 
@@ -69,12 +72,17 @@ class Homotopy:
         )
         self.design = Design(values, noise, self.tied)
 
-        self.null = null = self._problem(np.flatnonzero(self.l1 + self.l2 == 0))
-        start = np.zeros((len(sample_weights), loss.outputs, len(null.columns)))
+        self.candidates = Candidates(
+            self.design, loss, self.sample_weights, (self.l1, self.l2, self.ridge)
+        )
+        self.null = null = self.candidates.problem(np.flatnonzero(self.l1 + self.l2 == 0)[None])
+        start = np.zeros((len(sample_weights), loss.outputs, null.columns.size))
         start[..., 0] = loss.null_intercepts(sample_weights)
         slopes = null.slopes(null.scores(start), self.sample_weights)
         self.gradient_bound = self.design.longest * float(np.linalg.norm(slopes, axis=2).max())
-        self.null_weights, scores = newton.minimise(null, 1.0, start, self._tolerances(np.inf), {})
+        self.null_weights, scores, self.null_slopes, _ = newton.minimise(
+            null, 1.0, start, self._tolerances(np.inf), Stepper()
+        )
         counted = scores[0, :, : len(values)][:, sample_weights[0] > 0]
         if (
             not loss.quadratic
@@ -86,30 +94,12 @@ class Homotopy:
                 "what is not penalised predicts some samples perfectly, so it has no optimum; "
                 "merge rare levels of a covariate, or drop it",
             )
-        self.null_slopes = null.slopes(scores, self.sample_weights)
 
     def _still_growing(self, scores: Floats) -> bool:
         """At a true optimum, a stricter tolerance changes nothing."""
-        _, stricter = newton.minimise(
-            self.null, 1.0, self.null_weights, self._tolerances(np.inf) / 100, {}
-        )
+        tolerances = self._tolerances(np.inf) / 100
+        stricter = newton.minimise(self.null, 1.0, self.null_weights, tolerances, Stepper())[1]
         return bool(np.abs(stricter - scores)[0].max() > 0.5)
-
-    def _problem(self, columns: Indices, earlier: Problem | None = None) -> Problem:
-        """The problem on some rising columns. Those of an `earlier` one are not gathered again."""
-        if earlier is None:
-            rows = self.design.rows(columns)
-        elif np.array_equal(columns, earlier.columns):
-            return earlier
-        else:
-            places = earlier.columns.searchsorted(columns).clip(max=len(earlier.columns) - 1)
-            rows, new = earlier.design[places], earlier.columns[places] != columns
-            rows[new] = self.design.rows(columns[new])
-        l1, l2, ridge = (part[columns] for part in (self.l1, self.l2, self.ridge))
-        whole = len(columns) == len(self.l1) <= UNSCREENED[True]
-        return Problem(
-            self.loss, rows, self.sample_weights, l1, l2, ridge, self.tied[columns], columns, whole
-        )
 
     def default_lambdas(self) -> Floats:
         """100 lambdas, down from the smallest at which the first fit has no penalised feature."""
@@ -121,7 +111,7 @@ class Homotopy:
         return largest * np.geomspace(1, 1e-2 if len(self.l1) > self.design.samples else 1e-3, 100)
 
     def _entry_lambdas(self, gradient: Floats) -> Floats:
-        """For each column, the lambda at which it would leave the null model in some row."""
+        """For each row and column, the lambda at which it would leave the null model."""
         # Ridge has no such lambda, so like glmnet this starts where a trace of lasso would.
         l1 = np.maximum(self.l1, 1e-3 * self.l2)
         anchors, tied = self.tied & (l1 == 0), np.flatnonzero(self.tied)
@@ -129,43 +119,90 @@ class Homotopy:
             row[tied] -= (
                 row[anchors].mean() if anchors.any() else _meeting_point(row[tied], l1[tied])
             )
-        entry: Floats = np.abs(gradient).max(axis=0) / np.where(l1 > 0, l1, np.inf)
+        entry: Floats = np.abs(gradient) / np.where(l1 > 0, l1, np.inf)
         return entry
 
     def follow(self, lambdas: Floats) -> Iterator[Optimum]:
         """Yield the optimum at each of the falling `lambdas`."""
-        l1, part, weights = self.l1, self.null, self.null_weights
+        values, noise = self.design.tables
+        plain = not (
+            self.l1.any() or self.ridge.any() or len(noise) or self.tied[self.l2 == 0].any()
+        )
+        if plain and values.shape[1] > len(values) + np.count_nonzero(self.l2 == 0):
+            return self._in_span(lambdas)
+        return self._by_steps(lambdas)
+
+    def _in_span(self, lambdas: Floats) -> Iterator[Optimum]:
+        span = Span(self.design.tables[0], self.l2[1:], self.tied[1:])
+        inner = Homotopy(
+            span.values, self.loss, self.sample_weights, Penalty(0, span.l2, tied=False)
+        )
+        features = np.arange(len(self.l2) - 1)
+        uses = np.broadcast_to(True, (len(self.sample_weights), len(features)))
+        for optimum in inner._by_steps(lambdas):
+            weights = np.zeros((self.loss.outputs, len(span.l2)))
+            weights[:, optimum.features] = optimum.weights
+            yield Optimum(features, uses, *span.lifted(weights, optimum.intercepts), optimum.scores)
+
+    def _by_steps(self, lambdas: Floats) -> Iterator[Optimum]:
+        l1, null, stepper = self.l1, self.null.columns[0], Stepper()
         always = (l1 == 0) | (len(l1) <= UNSCREENED[self.loss.quadratic])
-        entry = self._entry_lambdas(
-            self.design.gradients(np.concatenate(self.null_slopes))[0].astype(float)
+        gradients = self.design.gradients(np.concatenate(self.null_slopes))[0]
+        entry = np.max(
+            [
+                self._entry_lambdas(own.astype(float))
+                for own in np.split(gradients, len(self.null_slopes))
+            ],
+            axis=0,
         )
         before = last = max(entry.max() * l1.any(), lambdas[0])
-        strength, earlier = entry * l1, weights
-        factors: dict[int, UpdatedCholesky] = {}
+        strength, screened = entry * l1, not always.all()
+        # With screening, each output has its own columns. The unpenalised ones lead them all.
+        columns = np.append(null, np.setdiff1d(np.flatnonzero(always), null))
+        constant = self.loss.quadratic and len(l1) <= UNSCREENED[True]
+        part = self.candidates.problem(
+            np.tile(columns, (len(entry) if screened else 1, 1)), constant=constant
+        )
+        earlier = weights = _widened(self.null_weights, part)
         for wanted in lambdas:
             for penalty in _waypoints(last, float(wanted)):
-                # The sequential strong rule: a gradient seldom grows faster than lambda falls.
-                candidate = always | (strength > (2 * penalty - last) * l1)
-                candidate[part.columns[weights.any(axis=(0, 1))]] = True
                 start = _extrapolate(part, earlier, weights, before - last, last - penalty)
+                # The sequential strong rule: a gradient seldom grows faster than lambda falls.
+                needed = always | (strength > (2 * penalty - last) * l1)
                 while True:
-                    narrower, part = part, self._problem(np.flatnonzero(candidate), part)
-                    start, weights = (_move(one, narrower, part) for one in (start, weights))
-                    start, scores = newton.minimise(
-                        part, penalty, start, self._tolerances(penalty), factors
+                    if screened:
+                        outputs, slots = np.nonzero(weights.any(axis=0) | start.any(axis=0))
+                        needed[outputs, part.columns[outputs, slots]] = True
+                        part = self.candidates.admitting(part, needed, strength)
+                        start, weights = _widened(start, part), _widened(weights, part)
+                    start, scores, *rest = newton.minimise(
+                        part, penalty, start, self._tolerances(penalty), stepper
                     )
-                    if always.all():
+                    if not screened:
                         break
-                    strength = self._strength(part, start, scores, penalty)
-                    missed = (strength > penalty * l1) & ~candidate
+                    strength = self._strength(*rest)
+                    missed = strength > penalty * l1
+                    np.put_along_axis(missed, part.columns, False, axis=1)
                     if not missed.any():
                         break
-                    candidate |= missed
+                    needed |= missed
+                    np.put_along_axis(needed, part.columns, True, axis=1)
                 earlier, weights, before, last = weights, start, last, penalty
             part.balance(weights[:1])
             self._centre(part, weights, scores)
-            intercepts = weights[..., 0] - weights @ self.design.means[part.columns]
-            yield Optimum(part.columns[1:] - 1, weights[..., 1:], intercepts, scores)
+            yield self._optimum(part, weights, scores)
+
+    def _optimum(self, part: Problem, weights: Floats, scores: Floats) -> Optimum:
+        intercepts = weights[0, :, 0] - (weights[0] * self.design.means[part.columns]).sum(axis=1)
+        fits, outputs, slots = weights[..., 1:].nonzero()
+        columns = part.at(part.columns, slots + 1, outputs)
+        places = np.bincount(columns, minlength=1).astype(bool)
+        features, places = np.flatnonzero(places), (places.cumsum() - 1)[columns]
+        uses, first = np.zeros((len(weights), len(features)), bool), fits == 0
+        own = np.zeros((weights.shape[1], len(features)))
+        uses[fits, places] = True
+        own[outputs[first], places[first]] = weights[0, outputs[first], slots[first] + 1]
+        return Optimum(features - 1, uses, own, intercepts, scores)
 
     def _centre(self, part: Problem, weights: Floats, scores: Floats) -> None:
         """Fix, in place, what the loss leaves open: the level of a hazard, or of all classes."""
@@ -175,30 +212,27 @@ class Homotopy:
             weights[..., 0] -= levels
             scores[..., :count] -= levels[..., None]
         elif self.loss.outputs > 1:
-            unpenalised = np.flatnonzero(part.l1 + part.l2 + part.tied == 0)
+            unpenalised = np.flatnonzero((part.l1 + part.l2 + part.tied)[0] == 0)
             levels = weights[..., unpenalised].mean(axis=1, keepdims=True)
             weights[..., unpenalised] -= levels
-            scores -= levels @ part.design[unpenalised]
+            scores -= levels @ part.design[0, unpenalised]
 
     def _tolerances(self, penalty: float) -> Floats:
         sample_weights = np.where(np.arange(len(self.sample_weights)), FOLD_TOLERANCE, TOLERANCE)
         smallest = max(1e-5 * penalty / self.gradient_bound, 1e-14) if self.gradient_bound else 1
         return self.gradient_bound * sample_weights * min(1, smallest / TOLERANCE)
 
-    def _strength(self, part: Problem, weights: Floats, scores: Floats, penalty: float) -> Floats:
-        """A bound on each column's reduced gradient at zero, in any of the fits."""
-        slopes = part.slopes(scores, self.sample_weights)
-        multipliers = (
-            part.reduced_descent(slopes, weights, penalty)[1].astype(np.float32).reshape(-1, 1)
-        )
-        gradient, rounding = self.design.gradients(slopes.reshape(len(multipliers), -1))
+    def _strength(self, slopes: Floats, multipliers: Floats) -> Floats:
+        """Outputs x columns: a bound on each reduced gradient at zero, in any of the fits."""
+        gradient, rounding = self.design.gradients(slopes.reshape(multipliers.size, -1))
         # A mask is slow, and the intercept's strength is never asked for.
+        tied = True if self.tied[1:].all() else self.tied
         np.subtract(
-            gradient, multipliers, out=gradient, where=True if self.tied[1:].all() else self.tied
+            gradient, multipliers.astype(np.float32).reshape(-1, 1), out=gradient, where=tied
         )
+        largest = np.abs(gradient, out=gradient).reshape(*multipliers.shape, -1).max(axis=0)
         # With the worst rounding added, a doubtful feature is judged in double precision.
-        strength: Floats = np.abs(gradient, out=gradient).max(axis=0).astype(float) + rounding
-        return strength
+        return np.asarray(largest.astype(float) + rounding)
 
 
 def _meeting_point(gradient: Floats, l1: Floats) -> float:
@@ -231,11 +265,7 @@ def _extrapolate(
     return guess
 
 
-def _move(weights: Floats, old: Problem, new: Problem) -> Floats:
-    """The same weights on another set of columns, which holds all the non-zero ones."""
-    if new is old:
-        return weights
-    moved = np.zeros((*weights.shape[:2], len(new.columns)))
-    active = weights.any(axis=(0, 1))
-    moved[..., new.columns.searchsorted(old.columns[active])] = weights[..., active]
-    return moved
+def _widened(weights: Floats, problem: Problem) -> Floats:
+    """With a 0 in each slot that is new."""
+    more = problem.columns.shape[1] - weights.shape[2]
+    return np.concatenate([weights, np.zeros((*weights.shape[:2], more))], 2) if more else weights

@@ -6,13 +6,24 @@ sample counts in a fit: they sum to one, and are zero for those held out.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorer.parts import Floats, Indices
+
+Reals = NDArray[Any]  # in single or double precision
+
+
+class Bend(NamedTuple):
+    """The Hessian by the scores: its diagonal, or near that; and its product with other scores."""
+
+    diagonal: Reals
+    times: Callable[[Reals], Reals]
 
 
 @dataclass(frozen=True)
@@ -34,13 +45,19 @@ class Loss(ABC):
         """The derivative of the mean loss by each score."""
 
     @abstractmethod
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        """In the precision of its arguments."""
+
     def root(
-        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
-    ) -> Floats:
+        self, scores: Floats, sample_weights: Floats, columns: Reals, outputs: Indices
+    ) -> Reals:
         """R with `R @ R.T` the Hessian by some weights. It may overwrite `columns`.
 
         `columns` is fits x weights x samples, and `outputs` says which score each weight feeds.
+        This one is for a loss that is a sum over single scores.
         """
+        columns *= np.sqrt(self.bend(scores, sample_weights).diagonal).astype(columns.dtype)
+        return columns
 
     @abstractmethod
     def null_intercepts(self, sample_weights: Floats) -> Floats:
@@ -63,11 +80,8 @@ class Gaussian(Loss):
     def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
         return sample_weights[:, None] * (scores - self.target)
 
-    def root(
-        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
-    ) -> Floats:
-        columns *= np.sqrt(sample_weights)[:, None]
-        return columns
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        return Bend(sample_weights[:, None], sample_weights[:, None].__mul__)
 
     def null_intercepts(self, sample_weights: Floats) -> Floats:
         return sample_weights @ self.target[:, None]
@@ -89,12 +103,10 @@ class Binomial(Loss):
         wrong: Floats = 1 / (1 + np.exp(np.minimum(-side * scores, 700)))
         return side * sample_weights[:, None] * wrong
 
-    def root(
-        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
-    ) -> Floats:
-        odds = np.exp(-np.abs(scores) / 2)
-        columns *= np.sqrt(sample_weights)[:, None] * odds / (1 + odds * odds)
-        return columns
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        odds = np.exp(-np.abs(scores))
+        diagonal = sample_weights[:, None] * odds / (1 + odds) ** 2
+        return Bend(diagonal, diagonal.__mul__)
 
     def null_intercepts(self, sample_weights: Floats) -> Floats:
         positive = sample_weights @ self.target[:, None]
@@ -129,9 +141,20 @@ class Multinomial(Loss):
         )
         return slopes
 
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        probabilities = _softmax(scores)
+        weighted = probabilities * sample_weights[:, None]
+
+        def times(way: Reals) -> Reals:
+            way -= np.einsum("fkn,fkn->fn", probabilities, way)[:, None]
+            way *= weighted
+            return way
+
+        return Bend(weighted * (1 - probabilities), times)
+
     def root(
-        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
-    ) -> Floats:
+        self, scores: Floats, sample_weights: Floats, columns: Reals, outputs: Indices
+    ) -> Reals:
         # A choice among K classes is K - 1 choices of "this one, or a later one".
         probabilities = _softmax(scores)
         rest = np.maximum(probabilities[:, ::-1].cumsum(axis=1)[:, ::-1], 1e-300)
@@ -141,7 +164,7 @@ class Multinomial(Loss):
         own = np.eye(self.outputs)[:, :-1, None]
         later = np.tri(self.outputs, k=-1)[:, :-1, None]
         factors = (own - later * probabilities[:, :, None] / rest[:, None, 1:]) * size[:, None]
-        root: Floats = factors[np.arange(len(outputs))[:, None], outputs]
+        root: Reals = factors.astype(columns.dtype)[np.arange(len(outputs))[:, None], outputs]
         root *= columns[:, :, None]
         return root.reshape(*outputs.shape, -1)
 
@@ -202,19 +225,32 @@ class Cox(Loss):
             :, None
         ]
 
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        _, risks, totals = self._risks(scores.astype(float), sample_weights)
+        expected = risks * self._hazards(totals, sample_weights)
+
+        def times(way: Reals) -> Reals:
+            means = ((risks * way[:, 0])[:, self.order].cumsum(axis=1) / totals)[:, self.ties[1]]
+            shared = risks * self._hazards(totals, sample_weights * means)
+            return np.asarray(expected * way[:, 0] - shared, way.dtype)[:, None]
+
+        return Bend(expected[:, None].astype(scores.dtype), times)
+
     def root(
-        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
-    ) -> Floats:
+        self, scores: Floats, sample_weights: Floats, columns: Reals, outputs: Indices
+    ) -> Reals:
         # The Hessian sums the covariance of nested risk sets. As in Welford's update, each
         # sample adds its distance from the mean of those before it.
         _, risks, totals = self._risks(scores, sample_weights)
         expected = (risks * self._hazards(totals, sample_weights))[:, self.order]
         columns = columns.take(self.order, axis=2)
-        means = _running_sums(columns * risks[:, None, self.order])
-        means /= totals[:, None]
+        # Single precision has less room than the risks were given.
+        kind, unit = columns.dtype, totals[:, -1:] / np.finfo(columns.dtype).max ** 0.25
+        means = _running_sums(columns * (risks[:, self.order] / unit).astype(kind)[:, None])
+        means /= np.maximum(totals / unit, np.finfo(kind).tiny).astype(kind)[:, None]
         root = columns[..., 1:]
         root -= means[..., :-1]
-        root *= np.sqrt(expected[:, 1:] * (totals[:, :-1] / totals[:, 1:]))[:, None]
+        root *= np.sqrt(expected[:, 1:] * (totals[:, :-1] / totals[:, 1:])).astype(kind)[:, None]
         return root
 
     def null_intercepts(self, sample_weights: Floats) -> Floats:
@@ -245,9 +281,20 @@ class StratifiedCox(Loss):
             slopes[..., own] = part.slopes(scores[..., own], sample_weights[:, own])
         return slopes
 
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        bends = [
+            (own, part.bend(scores[..., own], sample_weights[:, own])) for own, part in self.parts
+        ]
+        back = np.concatenate([own for own, _ in bends]).argsort()
+
+        def times(way: Reals) -> Reals:
+            return np.concatenate([one.times(way[..., own]) for own, one in bends], 2)[..., back]
+
+        return Bend(np.concatenate([one.diagonal for _, one in bends], 2)[..., back], times)
+
     def root(
-        self, scores: Floats, sample_weights: Floats, columns: Floats, outputs: Indices
-    ) -> Floats:
+        self, scores: Floats, sample_weights: Floats, columns: Reals, outputs: Indices
+    ) -> Reals:
         roots = [
             part.root(scores[..., own], sample_weights[:, own], columns[..., own], outputs)
             for own, part in self.parts
@@ -258,18 +305,19 @@ class StratifiedCox(Loss):
         return np.zeros((len(sample_weights), 1))
 
 
-def _running_sums(values: Floats, width: int = 16) -> Floats:
+def _running_sums(values: Reals, width: int = 16) -> Reals:
     """Along the last axis. As products with a small triangle, this beats `cumsum` threefold."""
     count = values.shape[-1]
-    sums = np.zeros((*values.shape[:-1], count + -count % width))
+    sums = np.zeros((*values.shape[:-1], count + -count % width), values.dtype)
     sums[..., :count] = values
     blocks = sums.reshape(*sums.shape[:-1], -1, width)
     blocks[..., 1:, 0] += (
-        (sums.reshape(-1, width) @ np.ones(width))
+        (sums.reshape(-1, width) @ np.ones(width, values.dtype))
         .reshape(blocks.shape[:-1])
         .cumsum(axis=-1)[..., :-1]
     )
-    return (sums.reshape(-1, width) @ np.tri(width).T).reshape(sums.shape)[..., :count]
+    products: Reals = sums.reshape(-1, width) @ np.tri(width, dtype=values.dtype).T
+    return products.reshape(sums.shape)[..., :count]
 
 
 LOSSES: dict[str, type[Loss]] = {

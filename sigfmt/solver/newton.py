@@ -5,98 +5,80 @@ a step solves one linear system. Zero weights with a steep gradient join; weight
 zero leave.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-
 import numpy as np
 
-from scorer.parts import Floats, Indices, InputError, Mask
-from sigfmt.solver.cholesky import UpdatedCholesky
+from scorer.parts import Floats, InputError, Mask
 from sigfmt.solver.problem import Problem
-from sigfmt.solver.systems import Square, System, Wide
+from sigfmt.solver.steps import Point, Stepper
 
 MAX_STEPS = 1000
 MAX_HALVINGS = 60
 ROUNDING = 1e-13
-# The values of all Hessian roots that are built at once, so that they stay in the cache.
-BATCH_VALUES = 2**18
-# With this many moving weights, keeping a factor beats factoring afresh.
-UPDATE_FROM = 160
-UPDATED_STEPS = 15
+ROUGH_STEPS = 15  # a fit that is slow to settle then gets exact steps
+# So many steps share a Hessian, and are taken on trust unless they move a score by much.
+TRUSTED_STEPS, TRUSTED_MOVE = 4, 0.5
+NEAR = 0.01  # of its bound: a zero weight that is this near to entering may do so in the next step
 
 
+# A rough step may overflow. It then fails the search below, and later ones are exact.
+@np.errstate(over="ignore", invalid="ignore")
 def minimise(
-    problem: Problem,
-    penalty: float,
-    start: Floats,
-    tolerances: Floats,
-    factors: dict[int, UpdatedCholesky],
-) -> tuple[Floats, Floats]:
-    """The optimal weights and their scores, from a start that keeps the constraint.
+    problem: Problem, penalty: float, start: Floats, tolerances: Floats, stepper: Stepper
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The optimal weights, from a start that keeps the constraint.
 
-    `factors` holds the systems of large fits from one call to the next.
+    With them come their scores, the slopes of those, and the constraints' multipliers.
     """
     fits, weights, sample_weights = np.arange(len(start)), start, problem.sample_weights
-    scores = problem.scores(weights)
-    solution, solved_scores = np.empty_like(weights), np.empty_like(scores)
-    objective, bounds = None, penalty * problem.l1
-    kinked = 1.0 - problem.smooth
+    scores, bounds, kinked = problem.scores(weights), penalty * problem.l1, 1.0 - problem.smooth
+    solution = (
+        np.empty_like(weights),
+        np.empty_like(scores),
+        np.empty_like(scores),
+        np.empty(weights.shape[:2]),
+    )
+    trusted = True
+    stepper.forget()
     for steps in range(MAX_STEPS):
-        downhill, _ = problem.reduced_descent(
-            problem.slopes(scores, sample_weights), weights, penalty
-        )
+        slopes = problem.slopes(scores, sample_weights)
+        downhill, multipliers = problem.reduced_descent(slopes, weights, penalty)
         active = (weights != 0) | problem.smooth
         signs = np.copysign(kinked, np.where(active, weights, downhill))
         descent = downhill - bounds * signs
-        violation = np.where(active, np.abs(descent), np.abs(downhill) - bounds)
+        violation = np.where(active, np.abs(descent), descent * signs)
 
         done = violation.max(axis=(1, 2)) <= tolerances[fits]
         if done.any():
-            solution[fits[done]], solved_scores[fits[done]] = weights[done], scores[done]
+            for whole, part in zip(solution, (weights, scores, slopes, multipliers), strict=True):
+                whole[fits[done]] = part[done]
             if done.all():
-                return solution, solved_scores
+                return solution
             going = np.flatnonzero(~done)
             fits, active = fits[going], active[going]
             weights, scores, sample_weights, signs, descent, violation = (
                 part[going] for part in (weights, scores, sample_weights, signs, descent, violation)
             )
-            objective = None if objective is None else objective[going]
 
         moving = active | _entering(
             violation * ~active, signs, active, problem.tied, tolerances.min()
         )
-        size, rank = int(moving.sum()) // len(fits), scores[0].size
-        # A fit that is slow to settle gets exact steps.
-        updating = UPDATE_FROM <= size <= 1.5 * rank and steps < UPDATED_STEPS
-        batch = (
-            1 if updating else max(1, BATCH_VALUES // (size * (size if problem.constant else rank)))
-        )
-        aim = np.empty_like(weights)
-        for first in range(0, len(fits), batch):
-            some = slice(first, first + batch)
-            build = partial(
-                _system, problem, penalty, fits[some], scores[some], factors if updating else None
-            )
-            aim[some] = _newton_point(
-                build, weights[some], signs[some], descent[some], moving[some]
-            )
-        if problem.loss.quadratic and not updating:
-            # The model was the objective itself.
-            weights, scores, objective = aim, problem.scores(aim), None
-            continue
-        if updating:
+        if not trusted:
+            stepper.forget()
+        point = Point(fits, scores, weights, signs, descent, moving, violation > -NEAR * bounds)
+        aim, exact = stepper.aim(problem, penalty, point, rough=steps < ROUGH_STEPS)
+        if not exact:
             problem.balance(aim)
-        if objective is None:
-            objective = problem.objective(weights, scores, sample_weights, penalty)
-        for _ in range(MAX_HALVINGS):
-            scores = problem.scores(aim)
-            reached = problem.objective(aim, scores, sample_weights, penalty)
-            worse = ~(reached <= objective + ROUNDING * np.abs(objective))
-            if not worse.any():
-                break
-            aim[worse] = (aim[worse] + weights[worse]) / 2
-        weights, objective = aim, reached
+        reached = problem.scores(aim)
+        trusted = exact or (steps < TRUSTED_STEPS and np.abs(reached - scores).max() < TRUSTED_MOVE)
+        if not trusted:
+            before = problem.objective(weights, scores, sample_weights, penalty)
+            for _ in range(MAX_HALVINGS):
+                after = problem.objective(aim, reached, sample_weights, penalty)
+                if not (worse := ~(after <= before + ROUNDING * np.abs(before))).any():
+                    break
+                aim[worse] = (np.nan_to_num(aim[worse]) + weights[worse]) / 2
+                reached = problem.scores(aim)
+        weights, scores = aim, reached
     raise InputError(
         "not_converged", f"the fit did not converge at lambda {penalty:.3g}; use a larger lambda"
     )
@@ -109,92 +91,9 @@ def _entering(violation: Floats, signs: Floats, active: Mask, tied: Mask, tolera
     if entering.sum(axis=2).max() > room:
         entering &= violation >= np.partition(violation, -room, axis=2)[..., -room, None]
     # From all zeros, only a pair of opposite signs is sure to move.
-    for fit, output in np.argwhere(~(active @ tied) & (entering @ tied)):
-        signed = signs[fit, output] * violation[fit, output].clip(0) * tied
-        entering[fit, output, tied] = False
+    for fit, output in np.argwhere(~(active & tied).any(axis=2) & (entering & tied).any(axis=2)):
+        own = tied[output % len(tied)]
+        signed = signs[fit, output] * violation[fit, output].clip(0) * own
+        entering[fit, output, own] = False
         entering[fit, output, [signed.argmin(), signed.argmax()]] = True
     return entering
-
-
-def _system(
-    problem: Problem,
-    penalty: float,
-    fits: Indices,
-    scores: Floats,
-    factors: dict[int, UpdatedCholesky] | None,
-    columns: Indices,
-    outputs: Indices,
-    right: Floats,
-) -> System:
-    if factors is not None:
-        system = factors.pop(int(fits[0]), None)
-        if system is None or not system.suits(
-            problem, scores, penalty, problem.keys(columns, outputs)[0]
-        ):
-            system = UpdatedCholesky(scores, problem.sample_weights[fits], penalty, columns.size)
-        with suppress(np.linalg.LinAlgError):  # too near singular for a Cholesky factor
-            system.prepare(problem, columns[0], outputs[0], right)
-            factors[int(fits[0])] = system
-            return system
-    ridge, ties = problem.curvature(penalty)[columns], problem.ties(columns, outputs)
-    if columns.shape[1] > 1.5 * scores[0].size and ridge.any():
-        return Wide(
-            problem.root(scores, problem.sample_weights[fits], columns, outputs), ridge, ties, right
-        )
-    return Square(problem.hessian(fits, scores, columns, outputs), ridge, ties, right)
-
-
-def _newton_point(
-    build: Callable[[Indices, Indices, Floats], System],
-    weights: Floats,
-    signs: Floats,
-    descent: Floats,
-    moving: Mask,
-) -> Floats:
-    """Lower each fit's quadratic model over its moving weights, with no change of sign."""
-    counts = moving.sum(axis=(1, 2))
-    # Fits differ in their number of moving weights, so short ones are padded with unused slots.
-    used = np.arange(counts.max()) < counts[:, None]
-    places = np.zeros(used.shape, np.intp)
-    places[used] = np.flatnonzero(moving)
-    point, sign, right = (part.take(places) * used for part in (weights, signs, descent))
-    outputs, columns = np.divmod(places % weights[0].size, weights.shape[2])
-    step = _step(build(columns, outputs, right), used, point, sign)
-    aim = np.zeros_like(weights)
-    aim.put(places[used], (point + step)[used])
-    return aim
-
-
-def _step(system: System, used: Mask, point: Floats, sign: Floats) -> Floats:
-    """Solve, pin the weights that would cross zero, and solve again until none does.
-
-    Pinning all of them at once is quick, but may overshoot. A fit that it does not improve
-    starts again, and pins only the first weight that it meets on its way, which cannot fail.
-    """
-    fits = np.arange(len(point))
-    step = system.solve(fits, used, None)
-    crossing = sign * (point + step) < 0
-    if not crossing.any():
-        return step
-    free, plain, right = used.copy(), step.copy(), system.right
-    walked, careful = np.zeros_like(step), np.zeros(len(fits), bool)
-    fits = fits[crossing.any(axis=1)]
-    while len(fits):
-        here, way = point[fits] + walked[fits], step[fits] - walked[fits]
-        crossing = sign[fits] * (point[fits] + step[fits]) < 0
-        reach = np.divide(-here, way, out=np.ones_like(way), where=crossing & (way != 0))
-        length = reach.min(axis=1, keepdims=True)
-        walked[fits] += careful[fits, None] * length * way
-        free[fits] &= ~(crossing & ((reach <= length) | ~careful[fits, None]))
-
-        step[fits] = system.solve(fits, free[fits], np.where(free[fits], 0, -point[fits]))
-        going = np.any(sign[fits] * (point[fits] + step[fits]) < 0, axis=1)
-        if len(judged := fits[~going & ~careful[fits]]):
-            gain = (step[judged] * right[judged]).sum(axis=1) - system.curvature(
-                judged, step[judged]
-            ) / 2
-            again = judged[gain <= 1e-3 * (plain[judged] * right[judged]).sum(axis=1)]
-            careful[again], free[again], step[again] = True, used[again], plain[again]
-            going |= (fits[:, None] == again).any(axis=1)
-        fits = fits[going]
-    return step

@@ -4,7 +4,8 @@ Each fit minimises, for each of its outputs' weights b,
 
     mean loss + sum(lambda * l1 * |b| + (lambda * l2 + ridge) * b^2 / 2) + the noise rows' cost
 
-subject to `sum b = 0` over the tied columns. Weights are fits x outputs x columns.
+subject to `sum b = 0` over the tied columns. Weights are fits x outputs x slots. A slot holds a
+column of the design. Each output has its own, unless one set serves them all.
 """
 
 from dataclasses import dataclass
@@ -13,108 +14,126 @@ from functools import cached_property
 import numpy as np
 
 from scorer.parts import Floats, Indices, Mask
-from sigfmt.solver.losses import Loss
+from sigfmt.solver.losses import Bend, Loss, Reals
 
 
 @dataclass(frozen=True)
 class Problem:
     loss: Loss
-    # Columns x (samples, then noise rows). Column 0 is the intercept.
+    # Sets x slots x (samples, then noise rows). Slot 0 is the intercept.
     design: Floats
+    rough: Reals  # the same in single precision, which is enough to find a direction
     # Fits x (samples, then noise rows). A noise row costs its share of half its squared score.
     sample_weights: Floats
-    l1: Floats  # a value a column, as are the rest
+    l1: Floats  # sets x slots, as are the rest
     l2: Floats
     ridge: Floats
     tied: Mask
     columns: Indices  # their places in the whole design
-    whole: bool  # whether they are all, so that this problem serves the whole path
+    constant: bool  # whether one Hessian a fit serves the whole path
 
     @cached_property
     def smooth(self) -> Mask:
-        """The columns with no kink at zero, whose weights are always free to move."""
+        """The slots with no kink at zero, whose weights are always free to move."""
         return self.l1 <= 0
 
     @cached_property
     def samples(self) -> int:
         return len(self.loss.target)
 
+    @cached_property
+    def has_noise(self) -> bool:
+        return bool(self.samples < self.design.shape[2])
+
+    @cached_property
+    def has_ridge(self) -> bool:
+        return bool(self.l2.any() or self.ridge.any())
+
     def curvature(self, penalty: float) -> Floats:
         return penalty * self.l2 + self.ridge
 
-    def scores(self, weights: Floats) -> Floats:
-        flat = weights.reshape(-1, len(self.design))
-        used = np.flatnonzero(flat.any(axis=0))
-        flat = (
-            flat[:, used] @ self.design[used]
-            if 3 * len(used) < len(self.design)
-            else flat @ self.design
-        )
-        return flat.reshape(*weights.shape[:2], -1)
+    def scores(self, weights: Reals) -> Floats:
+        return _by_output(weights, self.like(weights))
+
+    def gradient(self, slopes: Reals) -> Floats:
+        return _by_output(slopes, self.like(slopes).transpose(0, 2, 1))
+
+    def like(self, other: Reals) -> Reals:
+        """The design in the same precision."""
+        return self.rough if other.dtype == np.float32 else self.design
 
     def objective(
         self, weights: Floats, scores: Floats, sample_weights: Floats, penalty: float
     ) -> Floats:
         count = self.samples
         total = self.loss.mean(scores[..., :count], sample_weights[:, :count])
-        total += (
-            penalty * np.abs(weights) @ self.l1 + weights**2 @ self.curvature(penalty) / 2
-        ).sum(axis=1)
-        if count < sample_weights.shape[1]:
+        sizes = penalty * self.l1 * np.abs(weights) + self.curvature(penalty) / 2 * weights**2
+        total += sizes.sum(axis=(1, 2))
+        if self.has_noise:
             total += np.einsum("fkn,fn->f", scores[..., count:] ** 2, sample_weights[:, count:]) / 2
         return total
 
     def slopes(self, scores: Floats, sample_weights: Floats) -> Floats:
+        if not self.has_noise:
+            return self.loss.slopes(scores, sample_weights)
         count = self.samples
         slopes = self.loss.slopes(scores[..., :count], sample_weights[:, :count])
-        if count == sample_weights.shape[1]:
-            return slopes
-        return np.concatenate(
-            [slopes, scores[..., count:] * sample_weights[:, None, count:]], axis=2
+        return np.concatenate([slopes, scores[..., count:] * sample_weights[:, None, count:]], 2)
+
+    def bend(self, scores: Reals, sample_weights: Reals) -> Bend:
+        count = self.samples
+        own = self.loss.bend(scores[..., :count], sample_weights[:, :count])
+        if not self.has_noise:
+            return own
+        noise = sample_weights[:, None, count:].repeat(scores.shape[1], axis=1)
+        return Bend(
+            np.concatenate([own.diagonal, noise], axis=2),
+            lambda way: np.concatenate([own.times(way[..., :count]), noise * way[..., count:]], 2),
         )
 
+    def at(self, part: Reals | Mask | Indices, slots: Indices, outputs: Indices) -> Floats:
+        """Of an array by set and slot, the entries of some weights."""
+        return np.asarray(part[0][slots] if len(part) == 1 else part[outputs, slots])
+
     def root(
-        self, scores: Floats, sample_weights: Floats, columns: Indices, outputs: Indices
-    ) -> Floats:
-        """See `Loss.root`. `columns` and `outputs` are fits x weights."""
-        count = self.samples
-        taken = self.design[columns, :count]
-        root = self.loss.root(scores[..., :count], sample_weights[:, :count], taken, outputs)
-        if count == sample_weights.shape[1]:
+        self,
+        scores: Floats,
+        sample_weights: Floats,
+        slots: Indices,
+        outputs: Indices,
+        *,
+        rough: bool,
+    ) -> Reals:
+        """See `Loss.root`. `slots` and `outputs` are fits x weights."""
+        count, taken = self.samples, self.at(self.rough if rough else self.design, slots, outputs)
+        noise = taken[..., count:] * np.sqrt(sample_weights[:, None, count:])
+        root = self.loss.root(
+            scores[..., :count], sample_weights[:, :count], taken[..., :count], outputs
+        )
+        if not self.has_noise:
             return root
-        noise = self.design[columns, count:] * np.sqrt(sample_weights[:, None, count:])
         by_output = (noise * (outputs == output)[..., None] for output in range(self.loss.outputs))
         return np.concatenate([root, *by_output], axis=2)
 
-    def hessian(self, fits: Indices, scores: Floats, columns: Indices, outputs: Indices) -> Floats:
+    def hessian(
+        self, fits: Indices, scores: Floats, slots: Indices, outputs: Indices, *, rough: bool
+    ) -> Reals:
         """Fits x weights x weights, without the ridge."""
         if self.constant:
-            count = len(self.design)
-            return self._constant_hessians.take(
-                (fits[:, None] * count + columns)[..., None] * count + columns[:, None]
-            )
-        root = self.root(scores, self.sample_weights[fits], columns, outputs)
+            count = self.design.shape[1]
+            rows = (fits[:, None] * count + slots) * count
+            return np.asarray(self._constant_hessians.take(rows[..., None] + slots[:, None]))
+        root = self.root(scores, self.sample_weights[fits], slots, outputs, rough=rough)
         return root @ root.transpose(0, 2, 1)
-
-    @property
-    def constant(self) -> bool:
-        """Whether one Hessian a fit serves the whole path."""
-        return self.loss.quadratic and self.whole
 
     @cached_property
     def _constant_hessians(self) -> Floats:
-        return np.array(
-            [root @ root.T for root in (self.design * np.sqrt(own) for own in self.sample_weights)]
-        )
+        roots = (self.design[0] * np.sqrt(own) for own in self.sample_weights)
+        return np.array([root @ root.T for root in roots])
 
-    def ties(self, columns: Indices, outputs: Indices) -> Floats:
+    def ties(self, slots: Indices, outputs: Indices) -> Floats:
         """For each weight, a 1 under the output whose constraint it is in."""
-        ties: Floats = self.tied[columns][..., None] * np.eye(self.loss.outputs)[outputs]
-        return ties
-
-    def keys(self, columns: Indices, outputs: Indices) -> Indices:
-        """Numbers for weights that stay the same from one set of candidates to the next."""
-        return self.columns[columns] * self.loss.outputs + outputs
+        return self.at(self.tied, slots, outputs)[..., None] * np.eye(self.loss.outputs)[outputs]
 
     def reduced_descent(
         self, slopes: Floats, weights: Floats, penalty: float
@@ -124,22 +143,35 @@ class Problem:
         At the optimum this is `penalty * l1 * sign` on a weight that is not zero, and at most
         `penalty * l1` in size on one that is.
         """
-        gradient = (slopes.reshape(-1, slopes.shape[2]) @ self.design.T).reshape(weights.shape)
-        gradient += weights * self.curvature(penalty)
-        bounds = penalty * self.l1
-        holding = (((weights != 0) | self.smooth) & self.tied).astype(float)
+        gradient, bounds = self.gradient(slopes), penalty * self.l1
+        if self.has_ridge:
+            gradient += weights * self.curvature(penalty)
+        holding = ((weights != 0) | self.smooth) & self.tied
         count = holding.sum(axis=2)
         multipliers = ((gradient + np.copysign(bounds, weights)) * holding).sum(axis=2)
         multipliers /= np.maximum(count, 1)
-        if not count.all() and self.tied.any():
+        if not count.all():
             # With no weight to fix it, the multiplier lies midway between its bounds.
-            tied, bounds = gradient[..., self.tied], bounds[self.tied]
-            middle = ((tied - bounds).max(axis=2) + (tied + bounds).min(axis=2)) / 2
-            multipliers = np.where(count > 0, multipliers, middle)
+            highest = np.where(self.tied, gradient - bounds, -1e300).max(axis=2)
+            lowest = np.where(self.tied, gradient + bounds, 1e300).min(axis=2)
+            multipliers = np.where(count > 0, multipliers, (highest + lowest) / 2)
         return multipliers[..., None] * self.tied - gradient, multipliers
 
     def balance(self, weights: Floats) -> None:
         """Scale the positive and the negative tied weights until they cancel, in place."""
-        positive, negative = np.maximum(weights, 0) * self.tied, np.minimum(weights, 0) * self.tied
-        up, down = positive.sum(axis=2, keepdims=True), -negative.sum(axis=2, keepdims=True)
-        weights += (positive - negative) * ((down - up) / np.maximum(up + down, 1e-300))
+        tied = weights * self.tied
+        sizes = np.abs(tied)
+        sizes *= tied.sum(axis=2, keepdims=True) / np.maximum(
+            sizes.sum(axis=2, keepdims=True), 1e-300
+        )
+        weights -= sizes
+
+
+def _by_output(left: Reals, matrices: Reals) -> Floats:
+    """Fits x outputs x rows, times each output's matrix, or the one that they share."""
+    # With few fits, BLAS is quicker if the matrix comes first.
+    if len(matrices) == 1:
+        product = matrices[0].T @ left.reshape(-1, left.shape[2]).T
+        return np.ascontiguousarray(product.T).reshape(*left.shape[:2], -1)
+    product = matrices.transpose(0, 2, 1) @ left.transpose(1, 2, 0)
+    return np.ascontiguousarray(product.transpose(2, 0, 1))

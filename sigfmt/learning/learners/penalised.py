@@ -35,7 +35,7 @@ def penalised_candidates(
     grid = homotopy.default_lambdas() if setting is None else checked_lambdas(setting)
     for at, optimum in enumerate(homotopy.follow(grid)):
         report_progress("Lambdas", at + 1, len(grid))
-        active = np.any(optimum.weights, axis=1)
+        active = optimum.uses
         drift = None
         if noise is not None:
             drift = np.zeros(sample_weights.shape)
@@ -43,8 +43,8 @@ def penalised_candidates(
         yield Candidate(
             float(grid[at]),
             optimum.features[active[0]],
-            optimum.weights[0][:, active[0]],
-            optimum.intercepts[0],
+            optimum.weights[:, active[0]],
+            optimum.intercepts,
             optimum.scores[..., :count].transpose(0, 2, 1),
             optimum.features,
             active,

@@ -81,7 +81,7 @@ def test_the_transfer_term_is_the_quadratic_form_that_it_claims():
     system = np.block(
         [[X.T @ X / 30 + 0.3 * rows.T @ rows + np.diag(ridge), ones.T], [ones, 0 * ones[:, :1]]]
     )
-    assert fit.weights[0, 0] == pytest.approx(
+    assert fit.weights[0] == pytest.approx(
         np.linalg.solve(system, [*X.T @ y / 30, 0])[:8], abs=1e-8
     )
 

@@ -8,7 +8,8 @@ from scipy.special import expit, logsumexp, softmax
 
 import scorer
 import sigfmt
-from sigfmt.solver import newton
+from sigfmt.solver import newton, steps
+from sigfmt.solver.losses import LOSSES, StratifiedCox
 from tests.helpers import read_frame, read_sheet, shared
 
 
@@ -136,16 +137,56 @@ def test_optimality_with_every_option(family, features, seed, kind, alpha, log_p
     assert np.abs(path.weights[0, ..., :-1].sum(axis=-1)).max() < 1e-12
 
 
-@pytest.mark.parametrize("alpha", [1, 0.7])
+SYSTEMS = {
+    "factors": {"LARGE": 3, "KIND_RIDGE": np.inf},
+    "gradients": {"LARGE": 3, "LARGE_WORK": 0, "KIND_RIDGE": 0},
+    "gradients alone": {"LARGE": 3, "LARGE_WORK": 0, "KIND_RIDGE": 0, "MAX_SQUARE": 0},
+}
+
+
+@pytest.mark.parametrize("alpha", [1, 0.7, 0.02, 0])
 @pytest.mark.parametrize("family", ALL)
-def test_kept_factors_reach_the_same_optima(family, alpha, monkeypatch):
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_the_systems_of_large_fits_reach_the_same_optima(system, family, alpha, monkeypatch):
     X, y = problem(family, 70, 300, seed=7, kind="duplicates")
-    monkeypatch.setattr(newton, "UPDATE_FROM", 3)
-    path = sigfmt.zero_sum_path(
-        X, y, family=family, lambdas=np.geomspace(0.3, 0.005, 25), alpha=alpha, folds=3
-    )
+    for name, limit in SYSTEMS[system].items():
+        monkeypatch.setattr(steps, name, limit)
+    grid = np.geomspace(0.3, 0.01, 16) / max(alpha, 0.1)
+    path = sigfmt.zero_sum_path(X, y, family=family, lambdas=grid, alpha=alpha, folds=3)
     rows = zip(path.lambdas, path.weights, path.intercepts, strict=True)
     assert max(violation(family, X, y, *row, alpha) for row in rows) < 1e-7
+
+
+@given(
+    st.integers(4, 12),
+    st.integers(20, 200),
+    st.integers(0, 10**6),
+    st.sampled_from(KINDS[:5]),
+    st.sampled_from([1, 1, 0.3, 0]),
+    st.floats(-3, -1),
+)
+def test_optimality_with_many_classes(classes, features, seed, kind, alpha, log_penalty):
+    X, y = problem("gaussian", 90, features, seed, kind)
+    y = 1.0 * (y.argsort().argsort() * classes // 90)
+    path = sigfmt.zero_sum_path(X, y, family="multinomial", lambdas=[10**log_penalty], alpha=alpha)
+    fit = path.weights[0], path.intercepts[0]
+    assert violation("multinomial", X, y, 10**log_penalty, *fit, alpha) < 1e-7
+    assert np.abs(path.weights.sum(axis=-1)).max() < 1e-12
+
+
+@pytest.mark.parametrize("family", [*ALL, "strata"])
+def test_a_loss_s_hessian_is_the_change_of_its_slopes(family):
+    random, y = (
+        np.random.default_rng(0),
+        problem(family.replace("strata", "cox"), 30, 2, 0, "ties")[1],
+    )
+    loss = StratifiedCox(y, np.arange(30) % 3) if family == "strata" else LOSSES[family](y)
+    scores, way = random.normal(size=(2, 2, loss.outputs, 30))
+    shares = random.dirichlet(np.ones(30), 2)
+    change = (
+        loss.slopes(scores + 1e-4 * way, shares) - loss.slopes(scores - 1e-4 * way, shares)
+    ) / 2e-4
+    assert loss.bend(scores, shares).times(way) == pytest.approx(change, abs=1e-9)
 
 
 def test_a_factor_of_zero_frees_a_feature_of_the_penalty_but_not_of_the_constraint():
