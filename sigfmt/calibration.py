@@ -338,4 +338,5 @@ def _figures(
             own, withheld=withheld, times=model.times if fit.truth.family == "cox" else ()
         )
         record = own.with_borderline(uncertainty).stored()
+        figures = {name: one for name, one in figures.items() if name == "agreement"}
     return record | {"figures": figures | record["figures"]}

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 from scorer import Signature
+from scorer.analysis import stored_figures
 from scorer.readers import FilePath, TableOptions
 from sigfmt.arguments import as_signature, takes
 from sigfmt.data.cohort import Cohort, CohortOptions
 from sigfmt.data.labels import FigureOptions
 from sigfmt.stats.agreement import Estimate, proportion
+from sigfmt.stats.cutoffs import CHOSEN_FOR
 from sigfmt.stats.figures.estimates import Figure
 from sigfmt.stats.figures.judging import Judged, Performance
 from sigfmt.stats.metrics import metrics
@@ -17,8 +19,8 @@ from sigfmt.stats.metrics import metrics
 log = logging.getLogger(__name__)
 
 NOT_HELD_OUT = (
-    "These figures are not held out: by their mean profile, these are largely the samples that "
-    "the signature was made from. Judge it on new ones."
+    "These figures are not held out: these are largely the samples that the signature was made "
+    "from, or that its cut-offs were chosen on. Judge it on new ones."
 )
 
 
@@ -69,12 +71,12 @@ def evaluate(
 
 
 def evaluation_of(cohort: Cohort, judged: Judged) -> Evaluation:
-    if cohort.is_own:
-        log.warning(NOT_HELD_OUT)
     whole, called = judged.performance(), judged.called
+    if seen := cohort.is_own or _chose_cutoffs(cohort.signature, whole):
+        log.warning(NOT_HELD_OUT)
     target, decision, count = called.target, called.decision, len(called.scores)
-    right = sum(calls.get(label, 0) for label, calls in whole.calls.items())
-    named = count and target.classes and set(target.classes) <= set(decision.calls)
+    accuracy = whole.figures.get("accuracy")
+    named = target.classes and set(target.classes) <= set(decision.calls)
     ranked = target.classes == cohort.signature.pipeline.model.classes or target.family == "cox"
     complete = count and (not target.classes or (ranked and target.indicators.any(axis=1).all()))
     return Evaluation(
@@ -82,11 +84,25 @@ def evaluation_of(cohort: Cohort, judged: Judged) -> Evaluation:
         samples=len(judged.scores),
         withheld=cohort.withheld,
         metrics=metrics(called.scores, target, decision) if complete else {},
-        right_calls=proportion(right, count) if named else None,
+        right_calls=proportion(round(accuracy.value * accuracy.patients), accuracy.patients)
+        if named and accuracy
+        else None,
         calls=whole.calls if count else {},
-        held_out=not cohort.is_own,
+        held_out=not seen,
         patients=whole.patients,
         figures=whole.figures,
         by=judged.by,
         groups=judged.by_group(),
     )
+
+
+def _chose_cutoffs(signature: Signature, found: Performance) -> bool:
+    """The file knows no patient, but another cohort would hardly have the same size and figures."""
+    manifest, names = signature.manifest, {"auc", "brier"} & found.figures.keys()
+    record = stored_figures(manifest)
+    if not (record and names and manifest["parent"] and names <= record["figures"].keys()):
+        return False
+    # Another cut-off may withhold a sample more or less.
+    gaps = [abs(record["figures"][name]["value"] - found.figures[name].value) for name in names]
+    same = record["patients"] == found.patients and max(gaps) < 0.5 / found.patients
+    return bool(same and CHOSEN_FOR in manifest["performance"]["method"])

@@ -1,8 +1,11 @@
 """Gives a signature other cut-offs or limits, and keeps everything else."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
+
+import numpy as np
 
 from scorer import Signature
 from scorer.analysis import FIGURES, stored_figures
@@ -17,9 +20,14 @@ from sigfmt.dependencies import require_packages
 from sigfmt.export.manifest import Description, Performance, assemble, description_of
 from sigfmt.export.selftest import renewed
 from sigfmt.learning.decision import decision_for, make_decision
-from sigfmt.stats.cutoffs import Aims
+from sigfmt.stats.cutoffs import CHOSEN_FOR, Aims
 from sigfmt.stats.figures.judging import Judged
+from sigfmt.stats.metrics import auc
+from sigfmt.transfer.references import MIN_AUC, Labelled
 
+log = logging.getLogger(__name__)
+
+FARTHEST = 10  # chosen: how many times the scores' own range a cut-off may lie outside that
 # The first words of the figures that no cut-off bears on.
 _OF_SCORES = {
     "auc", "brier", "calibration_slope", "calibration_intercept", "rmse", "mae", "bias",
@@ -79,8 +87,8 @@ def cutoffs(
             chosen, new = _chosen(Cohort(limited, data, labels, options), aims, calls)
         else:
             points = old.cutoffs if cutoffs is None else cutoffs
-            named = old.calls if calls is None and len(old.calls) == len(points) + 1 else calls
-            new = make_decision(pipeline.model.classes, points, named)
+            new = make_decision(pipeline.model.classes, points, calls or _names(old, len(points)))
+            _require_in_range(parent, old, new)
         pipeline = replace(pipeline, decision=_put_in(pipeline.decision, old, new))
     elif not listed(limits):
         detail = Message("give {cutoffs}, {calls}, {sensitivity}, {specificity} or {limits}")
@@ -108,9 +116,45 @@ def _with_limits(pipeline: Pipeline, texts: Sequence[str]) -> Pipeline:
     return replace(pipeline, limits=limits)
 
 
+def _names(old: Decision, cutoffs: int) -> Sequence[str] | None:
+    if len(old.calls) == cutoffs + 1:
+        return old.calls
+    return (
+        [old.calls[0], *["unclassified"] * (cutoffs - 1), old.calls[-1]]
+        if old.calls and cutoffs < 3
+        else None
+    )
+
+
+def _require_in_range(parent: Signature, old: Decision, new: Decision) -> None:
+    """A cut-off of another output or unit would give everyone one call."""
+    known = [case["expected"]["scores"] for case in parent.self_test.cases]
+    if fingerprint := parent.pipeline.fingerprint:
+        known = [
+            np.add(fingerprint.score_means, np.multiply(fingerprint.score_spreads, side))
+            for side in (-1, 1)
+        ]
+    scores = [*old.cutoffs, *(old.own(np.array(one))[0] for one in known if len(one))]
+    room = FARTHEST * (np.ptp(scores) if fingerprint else np.abs(scores).max(initial=1))
+    if scores and not min(scores) - room <= new.cutoffs[0] <= new.cutoffs[-1] <= max(scores) + room:
+        detail = (
+            "the scores lie about {low:.3g} to {high:.3g}, and {cutoffs} far from that; correct it"
+        )
+        raise UsageError("bad_cutoffs", Message(detail, low=min(scores), high=max(scores)))
+
+
 def _unseen(cohort: Cohort, *, whatever_the_call: bool) -> Judged:
     judged = cohort.judged(whatever_the_call=whatever_the_call)
-    if cohort.is_own:
+    manifest = cohort.signature.manifest
+    calibration = manifest["calibration"]
+    # A reference or a bridge had no labels, so its samples flatter only if they were trained on.
+    fitted = calibration["basis"] == Labelled.basis if calibration else manifest["training"]
+    if cohort.is_own and not fitted:
+        log.warning(
+            "These are the signature's reference samples. If its weights were fitted to them "
+            "too, they flatter it."
+        )
+    elif cohort.is_own:
         detail = Message(
             "these are largely the samples that the signature was made from, whose scores flatter "
             "it; give new ones, or train with {sensitivity}, which uses held-out scores"
@@ -129,6 +173,11 @@ def _chosen(cohort: Cohort, aims: Aims, calls: Sequence[str] | None) -> tuple[Ju
     called, sound = judged.called, judged.withheld == 0
     with blame(cohort.labels.sheet.source):
         aims.require_possible(called.target)
+        if (ranked := auc(called.scores[:, 0], called.target.values == 1)) < MIN_AUC:
+            detail = (
+                "the AUC is {auc:.2f}, so no cut-off can serve; check the labels and {positive}"
+            )
+            raise InputError("no_signal", Message(detail, auc=ranked))
     decision, zones = (
         decision_for(aims, called.scores[:, 0], called.target, calls),
         judged.zones.copy(),
@@ -163,16 +212,18 @@ def _inherited(parent: Signature) -> Description:
             groups = {name: cut(own) for name, own in record["groups"].items()}
             metadata[FIGURES] = cut(record) | {"groups": groups}
         return replace(
-            description, performance=replace(performance, metrics=left), metadata=metadata
+            description,
+            performance=Performance(performance.method.partition(CHOSEN_FOR)[0], left),
+            metadata=metadata,
         )
     return replace(description, performance=None, metadata=metadata)
 
 
 def _measured(parent: Signature, judged: Judged, aims: Aims) -> Description:
     description, record = description_of(parent), judged.stored()
-    method = f"a cohort of {record['patients']} that the weights were not fitted to"
+    method = f"a cohort of {record['patients']} that the author gave as new"
     if aims.given:
-        method += f", with the cut-offs for {aims} chosen without each patient"
+        method += f"{CHOSEN_FOR}{aims} chosen without each patient"
     bare = {name: one["value"] for name, one in record["figures"].items() if " " not in name}
     metadata = description.metadata | {FIGURES: record}
     return replace(description, performance=Performance(method, bare), metadata=metadata)

@@ -26,7 +26,7 @@ def interval(figure: Json) -> str:
 
 
 def is_main(name: str) -> bool:
-    return name.partition(" at ")[0] in _HEADLINE
+    return name.removesuffix(" within studies").partition(" at ")[0] in _HEADLINE
 
 
 def headline(record: Json) -> str:

@@ -151,6 +151,9 @@ class Cohort:
             by,
             groups,
             prevalence,
+            np.unique(studies, return_inverse=True)[1]
+            if (studies := known.grouping(ids, None)[1])
+            else None,
         )
 
 

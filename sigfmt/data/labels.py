@@ -206,9 +206,7 @@ class Labels:
                 continue
             patients = [loose(known.get(name, f"\n{at} alone")) for at, name in enumerate(ids)]
             if len(set(patients)) < len(patients) and not _YES_OR_NO.issuperset(patients):
-                log.info(
-                    "Samples that share a value of %r are one patient's, and share a fold.", heading
-                )
+                log.info("Samples that share a value of %r count as one patient's.", heading)
                 return patients
         return None
 

@@ -20,7 +20,7 @@ from sigfmt.learning.options import LearningOptions, require_effect
 from sigfmt.learning.penalties import elastic_net
 from sigfmt.learning.procedure import Procedure, Residuals
 from sigfmt.learning.trials import Trial, pooled, require_inexact, require_signal, within_studies
-from sigfmt.stats.cutoffs import Aims
+from sigfmt.stats.cutoffs import CHOSEN_FOR, Aims
 from sigfmt.stats.figures.judging import Judged, judged
 from sigfmt.stats.target import Target
 
@@ -87,7 +87,7 @@ def learn(
         aims.require_possible(seen)
         decision = decision_for(aims, held_out[:, 0], seen, calls)
         remedy = Message("The signal is too weak for {aims}", aims=str(aims))
-        trial = replace(trial, validation=f"{trial.validation}, with the cut-offs for {aims}")
+        trial = replace(trial, validation=f"{trial.validation}{CHOSEN_FOR}{aims}")
     result = judged(seen, held_out, decision, model.probabilities(held_out))
     if aims.given:
         result = replace(result, zones=aims.zones(held_out[:, 0], seen, len(decision.cutoffs)))

@@ -11,6 +11,7 @@ from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
 
+CHOSEN_FOR = ", with the cut-offs for "  # in the method of a file's performance
 FOLDS = 10
 DOUBT = 0.05  # chosen: a figure that may well be this much lower is announced as unsure
 
@@ -82,10 +83,19 @@ class Aims(NamedTuple):
         """By Weibull's rule, which gives new patients the wanted share on average."""
         sides = {"sensitivity": (positive, -1), "specificity": (~positive, 1)}
         return [
-            sign * float(np.quantile(sign * scores[members], self.given[name], method="weibull"))
+            sign * _above(sign * scores[members], sign * scores, self.given[name])
             for name, (members, sign) in sides.items()
             if name in self.given and members.any()
         ] or [0]
+
+
+def _above(own: Floats, scores: Floats, aim: float) -> float:
+    """What that share of `own` lies below. Equal scores, as of points, must all be on one side."""
+    cutoff = float(np.quantile(own, aim, method="weibull"))
+    if np.count_nonzero(equal := np.isclose(scores, cutoff, 1e-9, 1e-12)) < 2:
+        return cutoff
+    higher = scores[(scores > cutoff) & ~equal]
+    return float(cutoff + (higher.min() if len(higher) else cutoff + (scores.std() or 1))) / 2
 
 
 def _patients(target: Target, aim: str) -> tuple[int, str]:

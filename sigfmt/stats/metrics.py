@@ -82,11 +82,12 @@ def zones_of(scores: Floats, decision: Decision) -> Indices:
 
 
 def class_of_zone(classes: Sequence[str], decision: Decision) -> Indices:
-    """The class that each call stands for, or -1. If none is named, the end zones do."""
+    """The class that each call stands for, or -1. An end zone takes a class that none names."""
     known = {label_key(name): at for at, name in enumerate(classes)}
     found = np.array([known.get(label_key(call), -1) for call in decision.calls or [""]])
-    if found.max() < 0 and decision.calls:
-        found[[0, -1]] = 0, len(classes) - 1
+    for end, own in ((0, 0), (-1, len(classes) - 1)) if decision.calls else ():
+        if found[end] < 0 and own not in found:
+            found[end] = own
     return found
 
 

@@ -257,3 +257,54 @@ def test_a_chain_s_risk_score_is_judged_and_cut_anew(tmp_path):
     assert list(after["call"]) == list(own["call"])
     assert list(after["call_risk"] == "high") == list(own["score_risk"] > 80)
     assert lineage(tmp_path, child, chain).valid
+
+
+@pytest.mark.parametrize("aim", [0.8, 0.9])
+def test_equal_scores_fall_on_the_safe_side(aim):
+    ill = np.arange(400) % 2
+    points = 1.0 * np.random.default_rng(0).binomial(4, 0.3 + 0.4 * ill)
+    low, high = Aims(aim, 0.95).cutoffs(points, Target("", 1.0 * ill, ("a", "b")))
+    assert np.mean(points[ill == 1] > low) >= aim
+    assert np.mean(points[ill == 0] < high) >= 0.95
+
+
+def test_survival_is_also_judged_within_studies():
+    frame, labels = cohort("log2", 200)
+    late = np.arange(200) % 4 < 2
+    frame.loc[late, "Gene050"] += 5
+    labels = labels.assign(study=np.where(late, "A", "B"), time=labels["time"] / (1 + 20 * late))
+    weights = sigfmt.import_weights({"Gene050": 1, "Gene051": -1}, scale="log2")
+    found = sigfmt.evaluate(weights, frame, labels, target="time", event="event", platform="any")
+    within = found.figures["concordance within studies"]
+    assert within.high < found.figures["concordance"].low
+
+
+def test_the_cohort_that_chose_a_cut_off_is_no_validation():
+    child = sigfmt.cutoffs(
+        developed(), NEW[:200], NEW_LABELS, target="state", sensitivity=0.9, calls=["out", "yes"]
+    )
+    assert not sigfmt.evaluate(child, NEW[:200], NEW_LABELS, target="state").held_out
+    other = sigfmt.evaluate(child, NEW[200:400], NEW_LABELS, target="state")
+    assert other.held_out
+    assert other.figures["accuracy"].value > other.figures["specificity"].value
+    assert "0.9" not in sigfmt.cutoffs(child, cutoffs=[1]).manifest["performance"]["method"]
+
+
+def test_cut_offs_that_cannot_serve_are_refused():
+    with pytest.raises(scorer.UsageError, match="far from"):
+        sigfmt.cutoffs(developed(), cutoffs=[1900])
+    weights = sigfmt.import_weights(
+        {"Gene000": 1, "Gene001": -1}, scale="log2", reference=NEW[:200]
+    )
+    given = {"data": NEW[:200], "labels": NEW_LABELS, "target": "state", "sensitivity": 0.9}
+    with pytest.raises(scorer.InputError, match="AUC is 0"):
+        sigfmt.cutoffs(weights, positive="no", **given)
+    child = sigfmt.cutoffs(sigfmt.cutoffs(weights, positive="yes", **given), cutoffs=[-1, 1])
+    assert child.pipeline.decision.calls == ("no", "unclassified", "yes")
+
+
+def test_no_subtraction_gives_a_rare_group_s_figures():
+    frame, labels = made_up()
+    labels["ward"] = ["rare", *["A"] * 20, *["B"] * 39]
+    signature = sigfmt.train(frame, labels, target="state", scale="log2", by="ward")
+    assert list(signature.manifest["metadata"]["figures"]["groups"]) == ["B"]

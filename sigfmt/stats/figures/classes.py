@@ -83,7 +83,7 @@ def of_probabilities(probabilities: Floats, positive: Mask, weights: Floats) -> 
         return figure(values[-1], either_side(values[-1], errors[-1]), weights.sum())
 
     return {
-        "brier": mean_size((probabilities - positive) ** 2, weights),
+        "brier": mean_size((probabilities - positive) ** 2, weights, most=1),
         "calibration_slope": last_coefficient(np.array([ones, odds]), 0),
         "calibration_intercept": last_coefficient(ones[None], odds),
     }

@@ -66,11 +66,13 @@ def mean(terms: Floats, weights: Floats) -> Figure | None:
     return figure(value, either_side(value, error_of_mean(terms, weights), count - 1), count)
 
 
-def mean_size(sizes: Floats, weights: Floats, power: float = 1) -> Figure | None:
+def mean_size(
+    sizes: Floats, weights: Floats, power: float = 1, most: float = np.inf
+) -> Figure | None:
     """Of what is never negative, and so skewed: its interval is made on a log scale."""
     value, count = weights @ sizes / weights.sum(), weights.sum()
     ends = value * np.exp(either_side(0, error_of_mean(sizes, weights) / value, count - 1))
-    return figure(value**power, ends**power, count)
+    return figure(value**power, np.minimum(ends, most) ** power, count)
 
 
 def chance(value: float, error: float, count: float) -> Floats:

@@ -38,11 +38,13 @@ class Judged:
     by: str | None = None
     groups: Sequence[str] = ()  # each sample's value of that
     prevalence: float | None = None
+    studies: Indices | None = None  # if they are pooled, and so may flatter a ranking
 
     def subset(self, rows: Indices) -> "Judged":
         parts = {name: getattr(self, name)[rows] for name in ("scores", "zones", "withheld")}
         groups = [self.groups[at] for at in rows] if self.groups else ()
         target, probabilities = self.target.subset(rows), self.probabilities[rows]
+        parts["studies"] = None if self.studies is None else self.studies[rows]
         return replace(self, **parts, target=target, probabilities=probabilities, groups=groups)
 
     @property
@@ -62,6 +64,9 @@ class Judged:
             kind = _of_survival if own.target.family == "cox" else _of_numbers
             with np.errstate(all="ignore"):
                 figures = (_of_classes if own.target.classes else kind)(own)
+                if own.target.family == "cox" and own.studies is not None and np.ptp(own.studies):
+                    within = replace(own, target=replace(own.target, studies=own.studies), times=())
+                    figures |= _named(_of_survival(within), " within studies")
         figures["no_call_rate"] = share(self.withheld[known] > 0, weights[known])
         shown = {name: one for name, one in figures.items() if one}
         return Performance(round(weights.sum()), shown, own.confusion())
@@ -87,9 +92,18 @@ class Judged:
         groups = {
             name: own for name, own in self.by_group().items() if own.patients >= MIN_GROUP_SIZE
         }
+        # The whole less the others would show a few patients who are left over.
+        whole = self.performance()
+        if (
+            groups
+            and 0 < whole.patients - sum(own.patients for own in groups.values()) < MIN_GROUP_SIZE
+        ):
+            del groups[min(groups, key=lambda name: groups[name].patients)]
+        if any(sum(calls.values()) < MIN_GROUP_SIZE for calls in whole.calls.values()):
+            whole = replace(whole, calls={})
         room = MAX_STORED // (len(groups) + 1)
         records = {name: _record(replace(own, calls={}), room) for name, own in groups.items()}
-        return _record(self.performance(), MAX_STORED) | {"by": self.by, "groups": records}
+        return _record(whole, MAX_STORED) | {"by": self.by, "groups": records}
 
     def with_borderline(self, uncertainty: Uncertainty | None) -> "Judged":
         """Those that the known error would withhold count as withheld too."""
