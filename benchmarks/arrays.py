@@ -2,14 +2,14 @@
 
 Clariom S arrays from GSE177477, gzipped; MAS5 needs mismatch probes, so it runs on HG-Focus. R's
 lean add-on path reads with affyio, and uses preprocessCore's background correction and stored
-quantile target, then the median of each of the signature's probe sets. Both sides are timed with
-the layout in memory, except for whole commands. Fits and runs on 500 arrays are timed once.
+quantile target, then the median of each of the signature's probe sets. The SVM has two classes, and
+PAM three. Both sides are timed with the layout in memory, except for whole commands.
+Fits and runs on 500 arrays are timed once.
 """
 
 import numpy as np
 import pandas as pd
 
-import scorer
 import sigfmt
 from benchmarks import harness
 from benchmarks.harness import SIGFMT, SIGSCORE, Cost, time_call, time_command, time_r_call
@@ -69,34 +69,27 @@ def each(cost, count):
     return cost and Cost(cost.seconds / count)
 
 
-def scoring(scratch, files, layout, labels, probes):
-    genes = {name: name for name in probes.names[-20_000::400]}
-    path = scratch / "fifty.sig.h5"
-    sigfmt.write(sigfmt.train(files, labels, layout=layout, gene_map=genes, method="svm"), path)
-    signature = scorer.load(path)
+def scoring(scratch, files, probes, signature):
+    sigfmt.write(signature, path := scratch / "a.sig.h5", force=True)
+    sets = len(signature.features)
+    model = f"{signature.manifest['training']['method']}, {sets} probe sets"
     state = f"state <- readRDS('{scratch}/state.rds'); {LEAN_PATH}"
     time_r_call(
         LEAN_PACKAGES,
         f"""{r_environment(probes, scratch)}; rows <- split(seq_along(p$pm), p$set);
-        state <- list(cells=p$pm, target=sort(rexp(nrow(p))) + 1, rows=tail(rows, 50))""",
+        state <- list(cells=p$pm, target=sort(rexp(nrow(p))) + 1, rows=tail(rows, {sets}))""",
         f"saveRDS(state, '{scratch}/state.rds', compress=FALSE)",
     )
     theirs = time_r_call(LEAN_PACKAGES, f"{state} f <- {r_files(files)}", "sapply(f, add_on)", 1)
     ours = time_call(lambda: signature.score_files(files))
-    yield "Score in a batch, an array", each(ours, len(files)), each(theirs, len(files))
+    yield f"Score in a batch, an array ({model})", each(ours, len(files)), each(theirs, len(files))
     yield (
-        f"Score one from a cold start ({len(signature.features)} probe sets, "
-        f"a file of {path.stat().st_size / 1e6:.1f} MB)",
+        f"Score one from a cold start (a file of {path.stat().st_size / 1e6:.1f} MB)",
         time_command(*SIGSCORE, "score", path, files[0], repeats=9),
         harness.time_r_command(LEAN_PACKAGES, f"{state} add_on('{files[0]}')", repeats=9),
     )
-    for count in (50, 500):
-        batch = (files * 11)[:count]
-        yield (
-            f"`sigscore score`, {count}",
-            time_command(*SIGSCORE, "score", path, *batch, repeats=1),
-            None,
-        )
+    batch = time_command(*SIGSCORE, "score", path, *(files * 11)[:500], repeats=1)
+    yield "`sigscore score`, 500", batch, None
 
 
 def training(scratch, files, layout, labels):
@@ -166,8 +159,13 @@ def cohort():
 def measure(scratch):
     files, layout, labels = cohort()
     probes = protocol_for("rma", layout, files)[2]
+    genes = {name: name for name in probes.names[-20_000::400]}
+    groups = pd.read_csv(files[0].with_name("samples.tsv"), sep="\t", index_col="file")["group"]
+    svm = sigfmt.train(files, labels, layout=layout, gene_map=genes, method="svm")
+    pam = sigfmt.train(files, groups, layout=layout, method="pam")
     rows = [
-        *scoring(scratch, files, layout, labels, probes),
+        *scoring(scratch, files, probes, svm),
+        *scoring(scratch, files, probes, pam),
         *fitting(scratch, files, layout),
         *training(scratch, files, layout, labels),
     ]

@@ -66,6 +66,18 @@ def jobs(folder):
             lambda: sigfmt.consistency(a, labels, target="ill", **draws),
         ),
         "report": ([sig, a], lambda: sigfmt.report(sig, a)),
+        "report --target ill": (
+            [sig, a, "--labels", labels],
+            lambda: sigfmt.report(sig, a, labels=labels, target="ill"),
+        ),
+        "cutoffs --sensitivity 0.9": (
+            [sig, a, *told, *made[2:]],
+            lambda: sigfmt.cutoffs(sig, a, labels, target="ill", sensitivity=0.9),
+        ),
+        "verify --against": (
+            [a, sig, a],
+            lambda: scorer.load(sig).verify_against(a, a),
+        ),
         "score": ([sig, a], lambda: scorer.load(sig).score_files(a)),
         "verify": ([sig, a], lambda: scorer.load(sig).verify(a)),
         "normalize": ([sig, a], lambda: scorer.load(sig).normalize_files(a)),

@@ -2,9 +2,10 @@
 
 A 10-fold path of 100 lambdas down to 0.01 of the largest: `zero_sum_path` against
 `cv.glmnet(standardize = FALSE)`, which has no constraint, on the same grid and folds. Both are
-timed in a running process, the large problems once. Survival times are simulated, as is all of
-the large table, whose features share 20 factors. R's zeroSum runs once, on the same grid and folds
-and the 2,000 most variable leukaemia features, with its early stop turned off.
+timed in a running process, and all but the narrow problems once. The first three tables are real,
+with some simulated outcomes. The others are simulated, and their features share 20 factors. Memory
+is the peak allocated beyond the table's own. R's zeroSum runs once, on the same grid and folds and
+the 2,000 most variable leukaemia features, with its early stop turned off.
 """
 
 import tracemalloc
@@ -112,12 +113,13 @@ def against_glmnet(scratch, X, family, y, alpha):
     call = f"""cv.glmnet(x, y, family='{family}', alpha={alpha}, lambda=grid, foldid=folds,
         standardize=FALSE)"""
     repeats = 3 if X.size < 10**5 else 1
-    seconds = time_call(ours, repeats).seconds
-    tracemalloc.start()
-    ours()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return Cost(seconds, peak / 2**20), time_r_call(["glmnet"], setup, call, repeats)
+    cost = time_call(ours, repeats)
+    if X.size >= 500_000 and (family == "multinomial" or alpha == 0):
+        tracemalloc.start()
+        ours()
+        cost = Cost(cost.seconds, tracemalloc.get_traced_memory()[1] / 2**20)
+        tracemalloc.stop()
+    return cost, time_r_call(["glmnet"], setup, call, repeats)
 
 
 def against_zerosum(scratch, X, family, y):

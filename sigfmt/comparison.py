@@ -15,6 +15,7 @@ from sigfmt.data.options import DataOptions, given_data
 from sigfmt.data.tables import Purpose
 from sigfmt.dependencies import one_blas_thread
 from sigfmt.preprocessing.protocols import Normalised, normalise
+from sigfmt.stats.blocks import by_rows
 from sigfmt.stats.correlation import correlation
 from sigfmt.transfer import pairs
 
@@ -54,7 +55,8 @@ class Comparison:
 
     @cached_property
     def _feature_correlations(self) -> Floats:
-        return correlation(self.first.T, self.adjusted.T)
+        tables = self.first.T, self.differences.residuals.T
+        return by_rows(lambda first, residuals: correlation(first, first + residuals), *tables)
 
     def sample_table(self) -> dict[str, list[Any]]:
         """Columns with a row a sample: its effect, and how well it matches."""
@@ -69,11 +71,12 @@ class Comparison:
 
     def feature_table(self) -> dict[str, list[Any]]:
         """Columns with a row a feature: its effect, and how well it then agrees."""
+        spreads = by_rows(lambda rows: rows.std(axis=1, ddof=1), self.differences.residuals.T)
         return {
             "feature": list(self.features),
             "effect": self.differences.feature_effects.tolist(),
             "correlation": self._feature_correlations.tolist(),
-            "residual_sd": self.differences.residuals.std(axis=0, ddof=1).tolist(),
+            "residual_sd": spreads.tolist(),
         }
 
 
@@ -135,9 +138,9 @@ def compare(
             rows, columns, right = either_way(read, options | where, options)
         samples = tuple(left.dataset.raw.names[at] for at in rows)
         features = tuple(left.features[at] for at in columns)
-        values = left.values[np.ix_(rows, columns)]
+        values = _part(left.values, rows, columns)
         del left, read
-        differences, matches = pairs.differences(values, right), pairs.best_matches(values, right)
+        matches, differences = pairs.best_matches(values, right), pairs.differences(values, right)
     names = data_name(given), data_name(other)
     return Comparison(samples, features, values, right, differences, matches, names)
 
@@ -155,4 +158,11 @@ def counterpart(
         mismatch = explain_mismatch(first.features, second.features)
         raise InputError("no_matching_features", f"the tables share no features: {mismatch}")
     rows = np.array([row_of[name] for name in second.dataset.ids])
-    return rows, columns, second.values.take([found[at][0] for at in columns], axis=1)
+    places = np.array([found[at][0] for at in columns])
+    return rows, columns, _part(second.values, np.arange(len(rows)), places)
+
+
+def _part(values: Floats, rows: Indices, columns: Indices) -> Floats:
+    """A table that is wanted whole is not copied."""
+    whole = map(np.array_equal, (rows, columns), map(np.arange, values.shape))
+    return values if all(whole) else values[np.ix_(rows, columns)]

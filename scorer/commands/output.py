@@ -54,7 +54,9 @@ def write_tsv(
 ) -> None:
     def cell(value: object) -> object:
         if isinstance(value, str):
-            return ("'" if _FORMULA.match(value) else "") + printable(value)
+            return (
+                value if value.isalnum() else "'" * bool(_FORMULA.match(value)) + printable(value)
+            )
         return empty if value is None or (isinstance(value, float) and math.isnan(value)) else value
 
     csv.writer(stream, delimiter="," if style == "csv" else "\t", lineterminator="\n").writerows(

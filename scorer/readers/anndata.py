@@ -51,7 +51,7 @@ def read_anndata(path: Path, request: Request) -> Samples:
             wanted = hits or wanted[:EXAMPLE_IDS]
         if not data.n_obs or not wanted:
             raise InputError("no_data", "there are no samples or no features; check the export")
-        spool = Spool(features_in_rows=False, in_memory=request.whole)
+        spool = Spool(features_in_rows=False)
         size = 1 + VALUES_IN_MEMORY // len(ids)
         for start in range(0, data.n_obs, size):
             part = matrix[start : min(start + size, data.n_obs)]

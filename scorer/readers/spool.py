@@ -33,9 +33,8 @@ class Densified:
 class Spool:
     """Takes a table's rows in order, and gives any run of its samples as samples x features."""
 
-    def __init__(self, *, features_in_rows: bool, in_memory: bool) -> None:
-        """`in_memory` is for a caller who will hold all the values anyway."""
-        self.features_in_rows, self.in_memory = features_in_rows, in_memory
+    def __init__(self, *, features_in_rows: bool) -> None:
+        self.features_in_rows = features_in_rows
         self.pending: list[Floats] = []
         self.size = self.written = 0  # in values
         # On disk, one after the other: for each tile, its numbers of samples and of features.
@@ -55,7 +54,7 @@ class Spool:
         self.size += rows.size
         if self.size > MAX_VALUES:
             raise InputError("too_large", f"there are over {MAX_VALUES} values; split the file")
-        if self.size - self.written > VALUES_IN_MEMORY and not self.in_memory:
+        if self.size - self.written > VALUES_IN_MEMORY:
             tile = self._joined()
             try:
                 tile.tofile(self.file)

@@ -51,4 +51,4 @@ class Dataset:
             raise InputError(
                 "too_few_samples", f"only {len(sound)} samples are sound; repeat the others"
             )
-        return self.subset(sound)
+        return self.subset(sound) if reasons else self

@@ -25,7 +25,7 @@ from sigfmt.data.joining import Wanted
 from sigfmt.data.labels import LabelOptions, Labels, read_labels
 from sigfmt.data.limits import OF_WELLS, averaged, declared, parse_limit, value_range
 from sigfmt.data.maps import read_aliases, read_map
-from sigfmt.data.matrix import RawSample, SampleMatrix
+from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.options import DataOptions, given_data, listed, request_of
 from sigfmt.data.quality import failed_assays, require_usable
 from sigfmt.data.tables import Purpose, plate_layout, table_dataset, table_input, table_protocol
@@ -102,7 +102,7 @@ def made_up_dataset(features: Sequence[str], options: DataOptions) -> Dataset:
     if (ends := value_range(map(parse_limit, texts))) or scale.absolute:
         values = np.interp(waves, [-3, 3], ends or (0, 1))
     names, input_ = list("abcde"), table_input(sorted(features), scale, options)
-    raw = SampleMatrix(names, input_.features, list(map(RawSample, values)))
+    raw = SampleMatrix.of(names, input_.features, values)
     protocol = table_protocol(scale, options, (), Purpose(as_given=True))
     limits = declared(texts, input_, None)
     return _with_maps(

@@ -49,6 +49,13 @@ class SampleMatrix:
     source: Sequence[RawSample]
     done: tuple[Step, ...] = ()  # the steps that made `source`
     pending: tuple[Step, ...] = ()
+    whole: Floats | None = None  # the one array that `source` is the rows of, if there is one
+
+    @classmethod
+    def of(cls, names: Sequence[str], features: tuple[str, ...], values: Floats) -> Self:
+        """It shares `values`, so that a large table that needs no step is held only once."""
+        values.flags.writeable = False
+        return cls(names, features, list(map(RawSample, values)), whole=values)
 
     def __len__(self) -> int:
         return len(self.source)
@@ -69,11 +76,13 @@ class SampleMatrix:
 
     def settled(self, values: Floats) -> Self:
         """The same matrix, given its values, so that they are not computed again."""
-        return replace(self, source=list(map(RawSample, values)), done=self.steps, pending=())
+        return replace(self.of(self.names, self.features, values), done=self.steps)
 
     def subset(self, samples: Sequence[int]) -> Self:
+        if list(samples) == list(range(len(self))):
+            return self
         names, source = [self.names[at] for at in samples], [self.source[at] for at in samples]
-        return replace(self, names=names, source=source)
+        return replace(self, names=names, source=source, whole=None)
 
     def blocks(
         self, work: Callable[[Floats], Outcome], outputs: Indices | None = None
@@ -99,6 +108,8 @@ class SampleMatrix:
 
     def values(self, outputs: Indices | None = None) -> Floats:
         """Samples x outputs."""
+        if outputs is None and self.whole is not None and not self.pending:
+            return self.whole
         values, done = np.empty((len(self), self.width if outputs is None else len(outputs))), 0
         for block in self.blocks(lambda block: block, outputs):
             values[done : (done := done + len(block))] = block

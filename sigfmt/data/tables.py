@@ -31,7 +31,7 @@ from sigfmt.data.dataset import Dataset
 from sigfmt.data.imputation import impute
 from sigfmt.data.joining import Wanted
 from sigfmt.data.limits import declared, stored
-from sigfmt.data.matrix import RawSample, SampleMatrix
+from sigfmt.data.matrix import SampleMatrix
 from sigfmt.data.options import (
     FOR_LOGS,
     FOR_TABLES,
@@ -86,7 +86,7 @@ def table_dataset(
     input_, values, imputed = impute(input_, values, names, prefer_complete=purpose.prefer_complete)
     if censored is not None:
         censored = censored[:, [places[name] for name in input_.features]]
-    raw = SampleMatrix(names, input_.features, list(map(RawSample, values)))
+    raw = SampleMatrix.of(names, input_.features, values)
     codesets = {part.lanes[at].codeset or "" for part, at in samples if part.lanes} - {""}
     dataset = Dataset(input_, raw, list(chosen.values()), protocol, imputed)
     dataset = replace(dataset, censored=censored, limits=limits, codesets=tuple(sorted(codesets)))

@@ -83,7 +83,7 @@ def _own_trace(frozen: Frozen) -> Trace:
     inputs = frozen.inputs.subset(tried.tolist())
     values = inputs.values()
     if frozen.imputed is not None:
-        values[frozen.imputed[tried]] = np.nan
+        values = np.where(frozen.imputed[tried], np.nan, values)
     samples, wells = (
         Samples(inputs.names, pipeline.input.features, values, scale=pipeline.input.scale),
         None,

@@ -24,6 +24,9 @@ TOLERANCE = 1e-9
 FOLD_TOLERANCE = 1e-7
 # With so few columns, screening costs more than it saves.
 UNSCREENED = {True: 256, False: 64}  # by whether the loss is quadratic
+# Features of no effect can all look needed at once, as the other side of a zero sum. Only so many
+# of them, and a few for each weight, become candidates at a time.
+SPARE_COLUMNS = 300
 # Newton steps are sure-footed only near the optimum, so a wider gap in lambda gets waypoints.
 SMALLEST_RATIO = 0.8
 # Unpenalised scores this far apart may have grown only until the tolerance stopped them.
@@ -168,7 +171,8 @@ class Homotopy:
             for penalty in _waypoints(last, float(wanted)):
                 start = _extrapolate(part, earlier, weights, before - last, last - penalty)
                 # The sequential strong rule: a gradient seldom grows faster than lambda falls.
-                needed = always | (strength > (2 * penalty - last) * l1)
+                room = SPARE_COLUMNS + 3 * int(weights.any(axis=0).sum(axis=1).max())
+                needed = always | _largest(strength - (2 * penalty - last) * l1, room)
                 while True:
                     if screened:
                         outputs, slots = np.nonzero(weights.any(axis=0) | start.any(axis=0))
@@ -181,11 +185,11 @@ class Homotopy:
                     if not screened:
                         break
                     strength = self._strength(*rest)
-                    missed = strength > penalty * l1
-                    np.put_along_axis(missed, part.columns, False, axis=1)
-                    if not missed.any():
+                    excess = strength - penalty * l1
+                    np.put_along_axis(excess, part.columns, 0, axis=1)
+                    if excess.max() <= 0:
                         break
-                    needed |= missed
+                    needed |= _largest(excess, room := 2 * room)
                     np.put_along_axis(needed, part.columns, True, axis=1)
                 earlier, weights, before, last = weights, start, last, penalty
             part.balance(weights[:1])
@@ -244,6 +248,14 @@ def _meeting_point(gradient: Floats, l1: Floats) -> float:
         if needed <= penalty:
             return float(gradient[high] - penalty * l1[high])
         penalty = needed
+
+
+def _largest(excess: Floats, most: int) -> Mask:
+    """In each row, those above 0; but of a crowd, only the largest."""
+    chosen: Mask = excess > 0
+    if chosen.sum(axis=1).max() > most:
+        chosen &= excess >= np.partition(excess, -most, axis=1)[:, -most, None]
+    return chosen
 
 
 def _waypoints(start: float, end: float) -> list[float]:

@@ -4,7 +4,7 @@
 |---|---|---|
 | `Square` | Few weights; and any fit that is slow to settle | For the next step |
 | `UpdatedCholesky` | Many weights of one output | Along the path |
-| `Conjugate` | Many weights of several outputs, or with a ridge | For the next step |
+| `Conjugate` | Many weights, with several outputs, a ridge or many samples | For the next step |
 """
 
 from contextlib import suppress
@@ -27,6 +27,7 @@ BATCH_VALUES = 2**19  # of all Hessian roots that are built at once, so that the
 LARGE = 160  # from this many weights of one output, a Hessian costs too much for every step
 LARGE_WORK = 2**22  # and from this many products, one of several outputs
 KIND_RIDGE = 0.02  # of the Hessian's diagonal; with this much, conjugate gradients are quick
+MAX_FACTORS = 2**25  # values of all fits' roots, which their factors would keep in memory
 MAX_SQUARE = 2**24  # values of one fit's root, beyond which even a slow fit gets no exact step
 
 
@@ -70,11 +71,14 @@ class Stepper:
         if rough and problem.loss.outputs > 1:
             iterate = size * size * rank > LARGE_WORK
         elif rough and size >= LARGE:
-            iterate = size > 1.5 * rank or _has_kind_ridge(problem, penalty, point)
+            too_large = size * rank * len(problem.sample_weights) > MAX_FACTORS
+            iterate = too_large or size > 1.5 * rank or _has_kind_ridge(problem, penalty, point)
             if not iterate:
                 for row in range(len(point.fits)):
                     self._by_factor(problem, penalty, point, row, aim)
                 return aim, False
+        if iterate:
+            self.factors.clear()
         exact = problem.loss.quadratic and not iterate
         # A square system gains by being rough only where building it costs more than solving it.
         rough = rough and not exact and (iterate or rank > 2 * size)
@@ -102,7 +106,10 @@ class Stepper:
         iterate: bool,
         rough: bool,
     ) -> Built:
-        chosen = (point.moving | point.near if rough else point.moving)[some]
+        chosen = point.moving[some]
+        # Features of no effect can all be near at once, as the other side of a zero sum.
+        if rough and np.count_nonzero(point.near[some]) < 2 * np.count_nonzero(chosen):
+            chosen = chosen | point.near[some]
         places, used = _in_rows(chosen, chosen.shape[1] if iterate else 1)
         outputs, slots = np.divmod(places, chosen.shape[2])
         given = problem, penalty, point.fits[some], point.scores[some], slots

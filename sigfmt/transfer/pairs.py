@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorer.parts import Floats, Indices, InputError, Mask, median, some
+from sigfmt.stats.blocks import by_rows
 from sigfmt.stats.correlation import row_products, unit_rows
 from sigfmt.stats.polish import column_effects
 
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 MIN_MATCHING_FEATURES = 30
 # Chosen, not measured: beyond this the tables are out of step as a whole.
 MAX_MISMATCHED = 0.3
+MATCHED_AT_ONCE = 128  # samples; enough for a quick matrix product
 MISMATCH_MARGIN = 0.05  # of a correlation; chosen so that replicates are no mismatch
 
 
@@ -31,13 +33,14 @@ class Differences:
 
 def differences(first: Floats, second: Floats) -> Differences:
     gap = second - first
+    total = float(by_rows(lambda rows: rows.var(axis=1), gap).mean() + gap.mean(axis=1).var())
     by_feature = column_effects(gap[None])[0]
-    by_sample = median(gap - by_feature)
-    residuals = gap - by_feature - by_sample[:, None]
-    total = float(gap.var())
-    return Differences(
-        by_sample, by_feature, residuals, 1 - float((residuals**2).mean()) / total if total else 1.0
-    )
+    residuals = np.subtract(second, first, out=gap)
+    residuals -= by_feature
+    by_sample = by_rows(median, residuals)
+    residuals -= by_sample[:, None]
+    left = float(row_products(residuals, residuals).sum()) / residuals.size
+    return Differences(by_sample, by_feature, residuals, 1 - left / total if total else 1.0)
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,14 @@ class Matches:
 
 
 def best_matches(first: Floats, second: Floats) -> Matches:
-    left, right = (unit_rows(table - table.mean(axis=0)) for table in (first, second))
-    blocks = np.array_split(left, 1 + len(left) // 1000)
-    partners = np.concatenate([(block @ right.T).argmax(axis=1) for block in blocks])
-    own, best = row_products(left, right), row_products(left, right[partners])
+    centres, right = (first.mean(axis=0), second.mean(axis=0)), np.empty(second.shape)
+    for row, sample in zip(right, second, strict=True):
+        row[:] = unit_rows(sample - centres[1])
+    own, best, partners = np.empty(len(first)), np.empty(len(first)), np.empty(len(first), np.intp)
+    for rows in np.array_split(np.arange(len(first)), 1 + len(first) // MATCHED_AT_ONCE):
+        products = unit_rows(first[rows] - centres[0]) @ right.T
+        own[rows], best[rows] = products[:, rows].diagonal(), products.max(axis=1)
+        partners[rows] = products.argmax(axis=1)
     # Replicates and very similar patients match each other about as well as themselves.
     mismatched = (best > own + MISMATCH_MARGIN) & (first.shape[1] >= MIN_MATCHING_FEATURES)
     return Matches(own, best, partners, mismatched)

@@ -114,7 +114,7 @@ def _read_values(
 
     opening_ids = _opened(table, columns, wanted_rows, numbers)
     ids: list[str] = []
-    spool = Spool(features_in_rows=features_in_rows, in_memory=request.whole)
+    spool = Spool(features_in_rows=features_in_rows)
     faults: dict[int, Reason] = {}
     # A sample's row stays whole, and its wanted cells are picked as they are parsed.
     late = (
