@@ -1,4 +1,4 @@
-"""Regenerates docs/figures.md, or the named sections of it: python -m benchmarks [SECTION...]"""
+"""Regenerates docs/figures, or the named sections: python -m benchmarks [SECTION...]"""
 
 import importlib
 import re
@@ -8,27 +8,18 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT, Unavailable, machine
 
-SECTIONS = [
-    "embedding",
-    "commands",
-    "solver",
-    "tables",
-    "large_table",
-    "arrays",
-    "consistency",
-    "transfer",
-    "new_sites",
-    "qpcr",
-    "published",
-    "validation",
-    "verify",
-    "mistakes",
-    "authoring",
-    "membership",
-    "no_signal",
-    "damage",
-]
-PAGE = ROOT / "docs" / "figures.md"
+# By page of docs/figures, its sections.
+PAGES = {
+    "new-sites": ["new_sites", "transfer", "qpcr", "verify", "consistency", "published"],
+    "safety": ["mistakes", "authoring", "no_signal", "damage", "membership", "mutations"],
+    "validation": ["validation"],
+    "speed": ["embedding", "tables", "large_table", "arrays", "solver", "commands"],
+}
+SECTIONS = {
+    section: ROOT / "docs" / "figures" / f"{page}.md"
+    for page, sections in PAGES.items()
+    for section in sections
+}
 
 for section in sys.argv[1:] or SECTIONS:
     module = importlib.import_module(f"benchmarks.{section}")
@@ -42,7 +33,7 @@ for section in sys.argv[1:] or SECTIONS:
     source = f"`python -m benchmarks {section}`, on {machine()}."
     text = f"## {title.rstrip('.')}\n{method}\n\n{tables}\n\n{source}\n"
     print(text)
-    parts = re.split(r"\n(?=## )", PAGE.read_text())
+    parts = re.split(r"\n(?=## )", SECTIONS[section].read_text())
     at = next((at for at, part in enumerate(parts) if f"benchmarks {section}`" in part), len(parts))
     parts[at : at + 1] = [text]
-    PAGE.write_text("\n".join(parts))
+    SECTIONS[section].write_text("\n".join(parts))

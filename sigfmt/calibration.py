@@ -128,7 +128,7 @@ def calibrate(
     require_confidence(confidence := options.get("confidence"))
     if not reference.measures_error:
         refuse_unused("where no error is measured", confidence=confidence)
-    pipeline, named = parent.pipeline, Platform(platform, options.get("id_namespace"))
+    pipeline, named = parent.pipeline, Platform.of(platform, options)
 
     with one_blas_thread():
         dataset = load_dataset(

@@ -224,7 +224,7 @@ def _built(
     about = options.get("about") or About()
     description = Description(
         about._replace(name=about.name or "imported signature"),
-        Platform(options.get("platform"), options.get("id_namespace")),
+        Platform.of(options.get("platform"), options),
         origin=origin,
     )
     if not (is_shift_invariant(model) or normalised.dataset.input.scale.absolute):

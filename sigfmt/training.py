@@ -219,7 +219,7 @@ def _description(
     )
     return Description(
         about._replace(name=about.name or name),
-        Platform(platform, options.get("id_namespace")),
+        Platform.of(platform, options),
         training,
         Performance(validation[:200], _bare_figures(fit.judged)),
         metadata={

@@ -7,6 +7,7 @@ import pytest
 
 import scorer
 import sigfmt
+from scorer.container.manifest import validated
 from scorer.core.chain import OPERATIONS
 from scorer.core.scales import SCALES
 from scorer.core.steps import STEPS
@@ -42,3 +43,10 @@ def test_every_learner_step_and_link_is_kept():
     assert {one["input"].get("scale", "linear") for one in manifests} == set(SCALES)
     links = {one["model"].get("link", "identity") for one in manifests}
     assert links == {"identity", "logistic", "softmax", "log_hazard"}
+
+
+def test_every_optional_field_is_kept():
+    fields = [one for file in FILES for one in validated(scorer.load(file).manifest)[1]]
+    stated = {key for entry, key, default in fields if entry.get(key, default) != default}
+    # A linear model's kind and version have only their defaults.
+    assert {key for _, key, _ in fields} - stated == {"kind", "version"}

@@ -17,7 +17,7 @@ from scorer.core.store import Json
 def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | None]:
     about, model, gaps = manifest["about"], pipeline.model, pipeline.imputation
     decision, limits, input_ = pipeline.decision, pipeline.limits, pipeline.input
-    record = stored_figures(manifest)
+    record, platform = stored_figures(manifest), manifest["platform"]
     span = f" from {limits.lowest:.15g} to {limits.highest:.15g}" * input_.scale.absolute
     return {
         "Name": about["name"],
@@ -27,8 +27,13 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "Authors": "; ".join(about["authors"]),
         "Citation": about["citation"],
         "Licence": about["licence"],
-        "Platform": manifest["platform"]["name"],
-        "Feature IDs": manifest["platform"]["id_namespace"],
+        "DOI": about["doi"],
+        "Organism": about["organism"],
+        "Specimen": about["specimen"],
+        "Trained on": ", ".join(about["accessions"]),
+        "Platform": platform["name"],
+        "Feature IDs": ", ".join(filter(None, [platform["id_namespace"], platform["annotation"]])),
+        "Value unit": platform["value_unit"],
         "Input": f"{input_}{span}; needs {len(pipeline.required)} values, and checks up to "
         f"{len(pipeline.input)}",
         "Steps": ", ".join(step.kind for step in pipeline.steps) or "none",
@@ -40,6 +45,7 @@ def facts(manifest: Json, pipeline: Pipeline, digest: str) -> dict[str, str | No
         "High score": model.classes[-1] if len(model.classes) == 2 else None,
         "Covariates": "; ".join(f"{one.name}: {one.allowed}" for one in model.covariates),
         "Survival to": ", ".join(f"{time:g}" for time in model.times),
+        "Time unit": about["time_unit"],
         "Origin": manifest["origin"] and "; ".join(filter(None, manifest["origin"].values())),
         "Calls": "; ".join(_calls(one, model) for one in (decision, *decision.further)),
         "Training": manifest["training"] and _training(manifest["training"]),

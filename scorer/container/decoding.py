@@ -78,14 +78,16 @@ def _pipeline(manifest: Json, store: ArrayStore, findings: Findings) -> Pipeline
     with findings.at("/manifest/input"):
         entry = manifest["input"]
         input_ = (ChipInput if entry["kind"] == ChipInput.kind else TableInput).read(entry, store)
-        size = len(input_)
+        size, scale = len(input_), input_.scale
         with findings.at("/manifest/checks"):
             limits = InputLimits.read(manifest["checks"], store, size)
         with findings.at("/manifest/gaps"):
-            imputation = manifest["gaps"] and Imputation.read(manifest["gaps"], store, size)
+            imputation = manifest["gaps"] and Imputation.read(manifest["gaps"], store, size, scale)
         for at, entry in enumerate(manifest["steps"]):
             with findings.at(f"/manifest/steps/{at}"):
                 steps.append(STEPS[entry["kind"], entry["version"]].read(entry, store, size))
+                logs = sum(step.kind in ("log", "vsn") for step in steps)
+                require(logs + scale.additive <= 1, "no logarithm is taken of logarithms")
             if len(steps) <= at:
                 break  # what the later steps take is now unknown
             size = steps[-1].outputs(size)

@@ -33,6 +33,9 @@ class Covariate:
         own = cls(**frozen(entry))
         shape = {(len(own.effects), len(row)) for row in own.effects}
         require(shape == {(len(own.levels) or 1, scores)}, "each level and score has an effect")
+        require(
+            len(set(map(label_key, own.levels))) == len(own.levels), "levels differ in any case"
+        )
         return own
 
     @property

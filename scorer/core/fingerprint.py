@@ -114,6 +114,7 @@ class Fingerprint(Profile):
         require(np.abs([*loadings, own]).max() <= 1e3, "its loadings and spreads are at most 1000")
         lists = [entry[key] for key in ("misfit", "contrast", "score_means", "score_spreads")]
         require(len(lists[2]) == len(lists[3]) == scores, "one figure a score")
+        require(all(low <= high for low, high in lists[:2]), "misfit and contrast are ranges")
         marks = entry["never_zero"] and store.take(entry["never_zero"], "uint8", count)
         limits = frozen([entry["min_features"], *lists, marks, entry["scale_odds"]])
         return cls(means, spreads, loadings, own, positions, tolerances, *limits)

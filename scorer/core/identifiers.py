@@ -14,7 +14,7 @@ SPREADSHEET_DATE = re.compile(
 )
 DATE_PRONE = re.compile(rf"{_MONTH}(t|c|ch)?\d\d?", re.I)
 # An Ensembl ID's version, or the ".0" of an Entrez ID that was once read as a number.
-_SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$")
+_SUFFIX = re.compile(r"^(ens[a-z]*\d+)\.\d+$|^(\d+)\.0$", re.A)
 _NO_IDS = ("", "-", "?", "0", "sp", "tr")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.I | re.A)
 

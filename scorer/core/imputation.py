@@ -7,7 +7,7 @@ import numpy as np
 
 from scorer.core.arrays import Floats, Indices
 from scorer.core.scales import Scale
-from scorer.core.store import ArrayStore, Json
+from scorer.core.store import ArrayStore, Json, require
 
 MIN_ANCHORS = 10  # the spec's: the median of fewer is too noisy to show a sample's level
 
@@ -19,8 +19,9 @@ class Imputation:
     anchors: Indices  # the inputs that show a sample's shift
 
     @classmethod
-    def read(cls, entry: Json, store: ArrayStore, inputs: int) -> Self:
+    def read(cls, entry: Json, store: ArrayStore, inputs: int, scale: Scale) -> Self:
         typical = store.floats(entry["typical"], inputs)
+        require(scale.additive or typical.min() >= 0, "typical amounts are at least 0")
         return cls(int(entry["max_missing"]), typical, store.positions(entry["anchors"], inputs))
 
     def expected(self, sample: Floats, scale: Scale) -> Floats:

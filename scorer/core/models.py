@@ -109,6 +109,7 @@ class LinearModel(Model):
         times = own["times"]
         timed = len(times) == len(own["baseline"]) and (link == "log_hazard" or not times)
         require(timed, "only a log hazard has times, each with a baseline survival")
+        require((np.diff([times, -np.array(own["baseline"])]) >= 0).all(), "survival falls in time")
         covariates = tuple(Covariate.read(one, count) for one in entry["covariates"])
         require(len({one.name for one in covariates}) == len(covariates), "covariates differ")
         require(len(own["names"]) == len(own["units"]) <= (count == 1), "a score has one unit")

@@ -6,10 +6,11 @@ import click
 from scorer.commands import program
 from sigfmt import calibration
 from sigfmt.commands import options
+from sigfmt.commands.sections import Sectioned
 from sigfmt.export import writer
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @program.signature_argument
 @options.data
 @options.signature_output

@@ -6,10 +6,11 @@ import click
 from scorer.commands import program
 from sigfmt import importing
 from sigfmt.commands import options
+from sigfmt.commands.sections import Sectioned
 from sigfmt.export import writer
 
 
-@click.command("import")
+@click.command("import", cls=Sectioned)
 @click.argument("weights", type=program.PATH)
 @options.signature_output
 @click.option(

@@ -148,6 +148,8 @@ signature_output = _together(
     ),
     limits,
     click.option("--id-namespace", metavar="NAME", help="What kind of ID the features have."),
+    click.option("--annotation", metavar="NAME", help="Their release, such as GENCODE 44."),
+    click.option("--value-unit", metavar="NAME", help="What the values are, such as TPM."),
 )
 
 zones = _together(
@@ -200,9 +202,20 @@ description = _together(
     click.option("--platform", metavar="NAME", help="Where the data was measured."),
     click.option("--name", help="What to call the signature."),
     click.option("--intended-use", metavar="TEXT", help="Which patients and question it is for."),
-    click.option("--author", "authors", multiple=True, help="May be repeated."),
+    click.option("--author", "authors", metavar="NAME", multiple=True, help="May be repeated."),
     click.option("--citation", metavar="TEXT", help="What its users should cite."),
     click.option("--licence", metavar="TEXT", help="The terms of its use."),
+    click.option("--doi", metavar="DOI", help="That of its paper or its deposit."),
+    click.option("--organism", metavar="NAME", help="Such as Homo sapiens."),
+    click.option("--specimen", metavar="TEXT", help="Such as whole blood."),
+    click.option("--time-unit", metavar="NAME", help="Of survival times, such as months."),
+    click.option(
+        "--accession",
+        "accessions",
+        metavar="ID",
+        multiple=True,
+        help="Of the training data. May be repeated.",
+    ),
 )
 
 
@@ -213,7 +226,8 @@ def given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def about(arguments: dict[str, Any]) -> About:
     """Take the description's options out of a command's arguments."""
-    return About(**{field: arguments.pop(field) for field in About._fields})
+    given = About(**{field: arguments.pop(field) for field in About._fields})
+    return About(**given.stored())  # so that a slip shows before the training, and not after it
 
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:

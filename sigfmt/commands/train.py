@@ -7,12 +7,13 @@ from scorer.commands import guard, program
 from scorer.commands import output as out
 from sigfmt import training
 from sigfmt.commands import options
+from sigfmt.commands.sections import Sectioned
 from sigfmt.data.options import FOR_TABLES
 from sigfmt.export import writer
 from sigfmt.learning.curves import RULES
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @options.learning
 @options.signature_output
 @options.data

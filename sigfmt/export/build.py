@@ -32,12 +32,16 @@ class PlatformOptions(TypedDict, total=False):
     """
     max_missing : float
         How many missing values scoring may fill: a number, or below 1 a fraction.
-    id_namespace : str
-        What kind of ID the features have.
+    id_namespace, annotation : str
+        What kind of ID the features have, and from which release, such as "GENCODE 44".
+    value_unit : str
+        What the values are, such as "TPM".
     """
 
     max_missing: float | None
     id_namespace: str | None
+    annotation: str | None
+    value_unit: str | None
 
 
 class ErrorOptions(TypedDict, total=False):
@@ -58,7 +62,7 @@ class AuthorOptions(PlatformOptions, total=False):
     platform : str
         Where the data was measured.
     about : About
-        The name, intended use, authors, citation and licence.
+        The name, intended use, authors, citation, licence and origin.
     """
 
     cutoffs: Sequence[float] | None

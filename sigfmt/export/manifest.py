@@ -1,7 +1,8 @@
 """Turns a fitted pipeline and its story into a manifest and arrays."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, NamedTuple
 
@@ -33,7 +34,9 @@ AXES = {
 
 
 class About(NamedTuple):
-    """What a signature says of itself: its name, intended use, authors, citation and licence.
+    """What a signature says of itself: its name, use, authors, citation, licence and origin.
+
+    `time_unit` is that of survival times, and `accessions` are those of the training data.
 
     >>> about = sigfmt.About("BCR/ABL", intended_use="Research on adults with leukaemia")
     """
@@ -43,12 +46,34 @@ class About(NamedTuple):
     authors: Sequence[str] = ()
     citation: str | None = None
     licence: str | None = None
+    organism: str | None = None
+    specimen: str | None = None
+    time_unit: str | None = None
+    accessions: Sequence[str] = ()
+    doi: str | None = None
+
+    def stored(self) -> Json:
+        """One text stands for a list of one, and a DOI may be given as its link."""
+        doi = self.doi and re.sub(
+            r"(?i)^(doi: *|(https?://)?(dx\.)?doi\.org/)", "", self.doi.strip()
+        )
+        if doi and not re.fullmatch(r"10(\.[0-9]+)+/\S+", doi):
+            raise UsageError("bad_doi", f"{doi!r:.60} is no DOI; give one such as 10.1000/182")
+        lists = {"authors": self.authors, "accessions": self.accessions}
+        lists = {key: [one] if isinstance(one, str) else one for key, one in lists.items()}
+        return self._asdict() | lists | {"doi": doi or None}
 
 
 @dataclass(frozen=True)
 class Platform:
     name: str | None = None
     id_namespace: str | None = None
+    annotation: str | None = None
+    value_unit: str | None = None
+
+    @classmethod
+    def of(cls, name: str | None, options: Mapping[str, Any]) -> "Platform":
+        return cls(name, *(options.get(one.name) for one in fields(cls)[1:]))
 
     def __post_init__(self) -> None:
         if self.name is not None and not self.name.strip():
@@ -124,7 +149,7 @@ def description_of(signature: Signature) -> Description:
 def assemble(pipeline: Pipeline, self_test: SelfTest, description: Description) -> Signature:
     arrays: dict[str, NDArray[Any]] = {}
     parts = {
-        "about": description.about._asdict(),
+        "about": description.about.stored(),
         "platform": description.platform,
         "input": pipeline.input,
         "gaps": pipeline.imputation,

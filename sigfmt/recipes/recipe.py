@@ -21,9 +21,11 @@ from sigfmt.recipes.outputs import read_outputs
 
 MAX_BYTES = 2**24
 MAX_EXAMPLES, MAX_OPERATIONS, MAX_OUTPUTS = 32, 128, 64  # the format's
-_ABOUT = ("name", "intended_use", "citation", "licence")
+_LISTS = ("authors", "accessions")
+_ABOUT = ("name", "intended_use", "citation", "licence", "organism", "specimen", "time_unit", "doi")
+_PLATFORM = ("platform", "id_namespace", "annotation", "value_unit")
 _KEYS = (
-    *_ABOUT, "authors", "platform", "id_namespace", "scale", "range", "pseudocount", "max_missing",
+    *_ABOUT, *_LISTS, *_PLATFORM, "scale", "range", "pseudocount", "max_missing",
     "limits", "aliases", "formula", "output", "example",
 )  # fmt: skip
 
@@ -58,7 +60,7 @@ def read_recipe(path: Path) -> Recipe:
             raise top.fault(f"there are {count} {what}, and the limit is {most}; give fewer")
     examples = [read_example(one, features, outputs) for one in given]
     about: dict[str, Any] = {key: keys[key].text() for key in _ABOUT if key in keys}
-    about |= {"authors": keys["authors"].texts()} if "authors" in keys else {}
+    about |= {key: keys[key].texts() for key in _LISTS if key in keys}
     options, aliases = _options(top, scale, chain), _aliases(top, features)
     if ends := value_range(map(parse_limit, options["limits"])) or (scale.absolute and (0, 1)):
         for example in examples:
@@ -93,7 +95,7 @@ def _parsed(path: Path) -> dict[str, Any]:
 
 def _options(top: Entry, scale: Scale, chain: Chain) -> dict[str, Any]:
     options: dict[str, Any] = {"scale": scale.name, "limits": []}
-    options |= {key: top[key].text() for key in ("platform", "id_namespace") if key in top}
+    options |= {key: top[key].text() for key in _PLATFORM if key in top}
     for key in ("pseudocount", "max_missing"):
         if key in top:
             options[key] = top[key].number()

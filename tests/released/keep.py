@@ -3,18 +3,32 @@
 import gzip
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+import scorer
 import sigfmt
 from scorer.container.manifest import FORMAT_VERSION
+from sigfmt.export.manifest import assemble, description_of
 from tests import instruments
 from tests.helpers import made_up, save
 
 FOLDER = Path(__file__).parent / f"format{FORMAT_VERSION}"
 FEATURES = 60
 GENES = {f"Gene{at:03}": f"Merged{at % 30}" for at in range(FEATURES)}
+ORIGIN = {
+    "organism": "Homo sapiens",
+    "specimen": "blood",
+    "accessions": ["X1"],
+    "doi": "10.1000/182",
+}
+DESCRIBED = {
+    "about": sigfmt.About(time_unit="years", **ORIGIN),
+    "annotation": "made up",
+    "value_unit": "TPM",
+}
 # By case: the scale, and the options of `train`.
 TABLES = {
     "zero_sum": ("log2", {"aliases": {"Gene000": "Old0"}, "max_missing": 1}),
@@ -25,6 +39,8 @@ TABLES = {
     "filtered_ols": ("log10", {"method": "filtered-ols", "target": "level"}),
     "pam": ("counts", {"method": "pam", "housekeeping": ["Gene030", "Gene031"]}),
     "svm": ("linear", {"method": "svm", "target": "kind", "normalize": "vsn"}),
+    "described": ("linear", DESCRIBED | {"target": "time", "event": "event"}),
+    "zero_sum_aims": ("log2", {"sensitivity": 0.9, "specificity": 0.9}),
     "genes_summed": ("counts", {"gene_map": GENES}),
     "genes_averaged": ("log2", {"gene_map": GENES}),
 }
@@ -152,9 +168,33 @@ def keep_arrays(scratch):
         keep(normalize, sigfmt.train(files, labels, **options), "scan.CEL.gz")
 
 
+def keep_rare_fields():
+    """Those that a writer omits for most data."""
+
+    def changed(signature, **parts):
+        own = {key: replace(getattr(signature.pipeline, key), **one) for key, one in parts.items()}
+        pipeline = replace(signature.pipeline, **own)
+        return assemble(pipeline, signature.self_test, description_of(signature))
+
+    options = {"target": "level", "scale": "log2", "covariates": ["age"]}
+    signature = sigfmt.train(*cohort("log2"), **options)
+    marks = np.arange(len(signature.pipeline.fingerprint.positions), dtype=np.uint8) % 2
+    signature = changed(
+        signature,
+        model={"names": ("level",), "units": ("points",)},
+        fingerprint={"never_zero": marks, "scale_odds": 2.5},
+        limits={"lane": replace(signature.pipeline.limits.lane, codesets=("Toy",))},
+    )
+    keep("rare_fields", signature, "log2.tsv", covariates="clinical.tsv")
+    signature = scorer.load(FOLDER / "rma.sig.h5")
+    renamed = {"chip_type": "Other", "chip_synonyms": (signature.pipeline.input.chip_type,)}
+    keep("chip_synonyms", changed(signature, input=renamed), "scan.CEL.gz")
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     keep_tables()
     with tempfile.TemporaryDirectory() as scratch:
         keep_recipes(Path(scratch))
         keep_arrays(Path(scratch))
+    keep_rare_fields()
