@@ -1,8 +1,8 @@
 """Faults in a scorer.
 
 Each fault of `benchmarks/mutations.toml` goes into a copy of the scorer, alone, and the conformance
-cases run on that copy. A fault counts as caught if a case fails. We chose the faults and then
-wrote cases for those that slipped through, so this is no estimate for faults of other kinds.
+cases run on that copy. A fault counts as caught if a case fails. The faults and the cases were
+written together, so this is no estimate for faults of other kinds.
 """
 
 import shutil

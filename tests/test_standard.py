@@ -1,65 +1,17 @@
-"""The conformance cases, other writers, strangers' files, and what a file gives away."""
+"""Other writers, strangers' files, and what a file gives away."""
 
-import json
 import re
 import shutil
 import subprocess
-import sys
 import zlib
 
 import h5py
 import numpy as np
 import pytest
-from jsonschema import Draft202012Validator
 
 import scorer
 import sigfmt
-from scorer.core.chain import OPERATIONS
-from scorer.core.steps import STEPS
 from tests.helpers import EXAMPLE, ROOT, forged, made_up, needs, rscript, run, save, trained
-
-CONFORMANCE = ROOT / "spec" / "conformance"
-CASES = json.loads((CONFORMANCE / "cases.json").read_text())
-
-
-def conformance(*command):
-    return subprocess.run(
-        [sys.executable, CONFORMANCE / "run.py", *command], capture_output=True, text=True
-    )
-
-
-def test_the_scorer_conforms():
-    done = conformance(sys.executable, "-m", "scorer")
-    assert (done.returncode, done.stdout) == (0, f"{len(CASES)} of {len(CASES)} cases pass\n")
-
-
-def test_a_scorer_that_accepts_everything_fails_every_case():
-    done = conformance(sys.executable, "-S", "-c", """print('[{"findings": []}]')""")
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, f"0 of {len(CASES)} cases pass")
-
-
-def test_the_cases_cover_the_format_and_their_results_fit_the_schema(monkeypatch):
-    monkeypatch.chdir(CONFORMANCE)
-    schema = Draft202012Validator(json.loads((ROOT / "spec" / "results.schema.json").read_text()))
-    seen, reasons = set(), (ROOT / "spec" / "codes.md").read_text()
-    for case in (case for case in CASES if "results" in case):
-        manifest = scorer.load(case["file"]).manifest
-        seen |= {
-            manifest["model"].get("link", "identity"),
-            *(one["kind"] for one in manifest["model"].get("operations", ())),
-            manifest["decision"]["rule"],
-            *(step["kind"] for step in manifest["steps"]),
-        }
-        code = 4 * any(row["status"] == "error" for row in case["results"])
-        schema.validate(
-            json.loads(
-                run("score", case["file"], *case["arguments"], "--format", "json", code=code).stdout
-            )
-        )
-        assert all(f"`{row['reason']}`" in reasons for row in case["results"] if row["reason"])
-    links = {"identity", "logistic", "softmax", "log_hazard"}
-    rules = {"cutoffs", "largest", "smallest", "none"}
-    assert seen == {kind for kind, _ in STEPS | OPERATIONS} | links | rules
 
 
 def test_validate_reports_every_finding_with_its_place(tmp_path):

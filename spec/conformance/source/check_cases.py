@@ -94,7 +94,10 @@ def value_cases():
     ]
     valid("checks", tree, samples, results)
 
-    x, checked = [10, 4, 7, 1, 2, 3, 5, 6], CHECKS | {"lowest": 1, "highest": 10, "min_variety": 0.5}
+    x, checked = (
+        [10, 4, 7, 1, 2, 3, 5, 6],
+        CHECKS | {"lowest": 1, "highest": 10, "min_variety": 0.5},
+    )
     samples = {
         "on_both_limits": (x, x, None),
         "too_low": ([*x[:7], 0.99], x, "impossible_value"),

@@ -5,6 +5,7 @@ import math
 from building import (
     LOG,
     by_hand,
+    cases,
     named,
     row,
     scanned,
@@ -50,6 +51,11 @@ def matching_cases():
     tree = signature(4)
     tree["input"] |= {"alias_features": ["old0", "old1"], "alias_positions": [0, 1]}
     by_hand("aliases", tree, {"a": ([*x, 77], x, None)}, ids=["OLD0", "g1", "g2", "g3", "old1"])
+
+    # In the table, the second g0 has a space after it.
+    summed = {"a": ([*x, 1], [10, *x[1:]], None)}
+    by_hand("padded_id", signature(4), summed, ids=["g0", "g1", "g2", "g3", "g0 "])
+    cases[-1]["input"]["features"][-1] = "g0"
 
     tree, twice = named(signature(4), "abc", "g1", "g2", "xyz"), {"a": [*x, 7]}
     valid("ambiguous", tree, twice, "ambiguous_feature", ids=["Abc", "g1", "g2", "xyz", "ABC"])

@@ -155,6 +155,24 @@ def lane_cases():
     add("lanes", write("lanes", tree), list(files), parsed, results)
 
 
+def export_cases():
+    wells = [
+        ("p", "g0", "false", "UNKNOWN", 26), ("p", "g0", "false", "UNKNOWN", 26.5),
+        ("p", "g1", "false", "UNKNOWN", 25), ("p", "g1", "true", "UNKNOWN", 31),
+        ("p", "g2", "false", "UNKNOWN", 27), ("water", "g0", "false", "NTC", "Undetermined"),
+    ]  # fmt: skip
+    header = ("Well", "Sample Name", "Target Name", "Omit", "Task", "CT")
+    file = text_file("export.txt", [header, *((at + 1, *one) for at, one in enumerate(wells))])
+    samples = [
+        parsed_sample("p", [26, 26.5, 25, 27]) | {"role": "patient"},
+        parsed_sample("water", ["inf", "NA", "NA", "NA"]) | {"role": "blank"},
+    ]
+    parsed = {"features": ["g0", "g0", "g1", "g2"], "samples": samples, "platform": "test"}
+    tree = signature(3, "ct", [step("rebase", factor=-1)])
+    blank = {"sample": "water", "status": "control", "reason": "control_passed"}
+    add("export", write("export", tree), [file], parsed, [row(tree, "p", [26.25, 25, 27]), blank])
+
+
 def control_cases():
     def runs(name, tree, patient, controls):
         """Each control has a run to itself and the patient."""

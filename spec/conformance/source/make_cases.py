@@ -16,6 +16,7 @@ for module in (arithmetic_cases, input_cases, check_cases, lab_cases, file_cases
         if name.endswith("_cases"):
             make()
 
+assert set(" ".join(CASES_OF.values()).split()) == {case["name"] for case in cases}
 lines = []
 for case in cases:
     tested = [number for number, names in CASES_OF.items() if case["name"] in names.split()]

@@ -1,0 +1,51 @@
+"""What a file says of itself, and the help that asks for it."""
+
+import re
+
+import pytest
+
+import scorer
+import sigfmt
+from tests.helpers import EXAMPLE, made_up, run
+
+STATED = {
+    "--organism": "Homo sapiens",
+    "--specimen": "bone marrow",
+    "--annotation": "NetAffx 36",
+    "--value-unit": "RMA",
+    "--time-unit": "months",
+    "--accession": "E-X-1",
+}
+
+
+def test_what_is_stated_is_shown(tmp_path):
+    options = [word for pair in STATED.items() for word in pair]
+    options += ["--doi", "https://doi.org/10.1000/182", "--scale", "log2"]
+    run("import", EXAMPLE / "weights.tsv", *options, "-o", path := tmp_path / "a.h5")
+    assert scorer.load(path).manifest["about"]["doi"] == "10.1000/182"
+    for shown in (run("inspect", path).stdout, sigfmt.report(path)):
+        assert [text for text in [*STATED.values(), "10.1000/182"] if text not in shown] == []
+
+
+def test_a_child_keeps_the_origin_and_not_the_platform_s_unit():
+    frame, labels = made_up()
+    about = sigfmt.About(organism="Homo sapiens", accessions="GSE1")
+    parent = sigfmt.train(
+        frame, labels, target="state", scale="log2", about=about, value_unit="TPM"
+    )
+    child = sigfmt.calibrate(parent, frame + 1, bridge=frame, scale="log2", platform="p")
+    assert child.manifest["about"]["accessions"] == ["GSE1"]
+    assert parent.summary()["Value unit"] == "TPM"
+    assert "Value unit" not in child.summary()
+
+
+def test_a_slip_in_the_doi_is_refused(tmp_path):
+    options = ["--doi", "GSE1", "--scale", "log2", "-o", tmp_path / "a.h5"]
+    assert "bad_doi" in run("import", EXAMPLE / "weights.tsv", *options, code=2).stderr
+
+
+@pytest.mark.parametrize("command", ["train", "import", "calibrate"])
+def test_every_option_has_a_section_of_the_help(command):
+    text = run(command, "--help").stdout
+    assert re.findall(r"--[\w-]+", text.partition("Other options:")[2]) == ["--help"]
+    assert "--output" in text.partition("Start with these:")[2].partition("\n\n")[0]
