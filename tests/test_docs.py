@@ -64,6 +64,10 @@ def test_the_examples_in_the_docstrings(checkout, signature, signature_file):
 
 
 def test_links_lead_somewhere():
-    for page in [*PAGES, *(ROOT / "spec").rglob("*.md")]:
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+    for page in [*PAGES, *ROOT.glob("docs/*/*.md"), *(ROOT / "spec").rglob("*.md")]:
+        for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / link if link else page
+            assert target.exists(), f"{page.name} links to {link}"
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+            assert anchor in anchors, f"{page.name} links to {link}#{anchor}"

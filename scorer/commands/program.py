@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import click
 
 from scorer.commands.exits import EXIT_OF, Exit
-from scorer.core.errors import SigError
+from scorer.core.errors import Message, SigError
 from scorer.runtime.progress import progress_log
 from scorer.runtime.text import printable
 
@@ -20,6 +20,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _RENAMED = {
     "penalty": "--lambda",
     "limits": "--limit",
+    "accessions": "--accession",
     "panel": "--features",
     "gene_map": "--map",
     "second_scale": "--scale-b",
@@ -92,7 +93,9 @@ class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.name != progress_log.name:
             self._draw("")
-            say(record.getMessage())
+            parts = record.args if isinstance(record.args, tuple) else ()
+            spelt = tuple(one.spelt(flag) if isinstance(one, Message) else one for one in parts)
+            say(record.msg % spelt if spelt else record.getMessage())
             return
         _, done, total = cast(tuple[str, int, int], record.args)
         if done == total:

@@ -1,6 +1,7 @@
 """From normalised values and outcomes to a model, its decision, and its honest performance."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -25,6 +26,8 @@ from sigfmt.stats.figures.judging import Judged, judged
 from sigfmt.stats.target import Target
 
 log = logging.getLogger(__name__)
+
+_HEALTHY = re.compile("controls?|ctrl|healthy|normal", re.I)
 
 
 @dataclass(frozen=True)
@@ -140,9 +143,14 @@ def _separated(model: LinearModel, eligible: Indices, covariates: CovariateDesig
 
 
 def _announce_family(target: Target) -> None:
-    meaning = ""
+    meaning: str | Message = ""
     if target.family in ("binomial", "cox"):
         meaning = f"; a high score means {target.classes[1] if target.classes else 'a high hazard'}"
+    if target.family == "binomial" and _HEALTHY.fullmatch(target.classes[1]):
+        meaning = Message(
+            "{meaning}, so that is what a sensitivity counts. For the other class, give {positive}",
+            meaning=meaning,
+        )
     log.info("Fitting the %s family to %d samples%s.", target.family, len(target.values), meaning)
 
 

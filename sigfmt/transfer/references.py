@@ -312,14 +312,14 @@ class Labelled(Reference):
             int(events.sum()), MIN_GROUP_SIZE, f"events by the time {model.times[-1]:g}"
         )
         line = offsets.to_events(raw, expected, events)
-        # Leaving one out biases a ranking against itself, and no fitted number enters this one.
-        figures = metrics(line.slope * raw + known, truth)
+        # Leaving one out biases a ranking against itself, and the offset changes no ranking.
+        figures = metrics(scores := line.slope * raw + line.offsets + known, truth)
         if figures["concordance"] < MIN_CONCORDANCE:
             raise InputError(
                 "scores_disagree",
                 "the new scores do not rank survival; check the labels and the scale",
             )
-        return Fit(line, len(raw), figures, truth=truth, scores=line.slope * raw + known)
+        return Fit(line, len(raw), figures, truth=truth, scores=scores)
 
     def _to_classes(self, raw: Floats, known: Floats, truth: Target) -> Fit:
         if rare := [name for name, size in truth.class_sizes.items() if size < MIN_CLASS_SIZE]:

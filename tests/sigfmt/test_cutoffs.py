@@ -308,3 +308,15 @@ def test_no_subtraction_gives_a_rare_group_s_figures():
     labels["ward"] = ["rare", *["A"] * 20, *["B"] * 39]
     signature = sigfmt.train(frame, labels, target="state", scale="log2", by="ward")
     assert list(signature.manifest["metadata"]["figures"]["groups"]) == ["B"]
+
+
+def test_a_survival_child_s_figures_are_of_its_own_scores():
+    frame, labels = cohort("log2", 120)
+    told = {"target": "time", "event": "event", "scale": "log2"}
+    parent = sigfmt.train(frame, labels, **told)
+    biased = frame + 2 * pd.Series(parent.weights, parent.features).reindex(frame.columns).fillna(0)
+    child = sigfmt.calibrate(parent, biased, labels=labels, platform="b", confidence=0.5, **told)
+    stored = child.manifest["metadata"]["figures"]["figures"]
+    time = child.pipeline.model.times[1]
+    survival = np.nanmean(child.score(biased).probabilities[f"{time:g}"])
+    assert stored[f"predicted_survival to {time:g}"]["value"] == pytest.approx(survival, abs=0.02)

@@ -6,7 +6,7 @@ import pytest
 
 import scorer
 import sigfmt
-from tests.helpers import EXAMPLE, made_up, run
+from tests.helpers import EXAMPLE, made_up, run, save
 
 STATED = {
     "--organism": "Homo sapiens",
@@ -49,3 +49,12 @@ def test_every_option_has_a_section_of_the_help(command):
     text = run(command, "--help").stdout
     assert re.findall(r"--[\w-]+", text.partition("Other options:")[2]) == ["--help"]
     assert "--output" in text.partition("Start with these:")[2].partition("\n\n")[0]
+
+
+def test_a_healthy_class_that_scores_high_is_pointed_out(tmp_path):
+    frame, labels = made_up()
+    labels["state"].replace({"ill": "AAA", "well": "Control"}).to_csv(tmp_path / "a.csv")
+    options = ["--labels", tmp_path / "a.csv", "--target", "state", "--scale", "log2"]
+    said = run("train", save(frame, tmp_path / "a.tsv"), *options, "-o", tmp_path / "a.h5").stderr
+    assert "a high score means Control, so" in said
+    assert "give --positive" in said

@@ -52,6 +52,9 @@ def long_columns(
     )
     if not stated[0] and request.features and any(hits):
         features = _best(range(len(hits)), hits, columns)
+        if features[1:]:  # a file in order of features may show the difference only later
+            later = table.columns_ahead(50 * JUDGED_ROWS, 2**25)
+            features = _best(features, [known.count(cells) for cells in later], later)
         samples = [at for at in samples if at not in features or at not in melted]
     if not stated[1] and not request.features and any(hits[at] for at in samples):
         samples = _best(samples, hits, columns)

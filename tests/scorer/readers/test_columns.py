@@ -427,3 +427,10 @@ def test_a_bridge_may_be_laid_out_as_the_data_is(tmp_path):
 def test_a_row_of_totals_is_no_weight(tmp_path):
     path = written(tmp_path, "gene,weight\nA,2\nB,-1\nTotal,1\n")
     assert sigfmt.import_weights(path, scale="log2").features == ("A", "B")
+
+
+def test_a_long_table_whose_id_columns_differ_only_far_down(tmp_path, monkeypatch):
+    monkeypatch.setattr("scorer.readers.tables.long_form.JUDGED_ROWS", 30)
+    table = FRAME[:3].rename_axis("sample").reset_index().melt("sample", var_name="gene")
+    table["assay"] = table["gene"].where(table.index < 60, "other " + table["gene"])
+    assert_clean(scored(tmp_path, table))
