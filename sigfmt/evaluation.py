@@ -102,7 +102,10 @@ def _chose_cutoffs(signature: Signature, found: Performance) -> bool:
     record = stored_figures(manifest)
     if not (record and names and manifest["parent"] and names <= record["figures"].keys()):
         return False
-    # Another cut-off may withhold a sample more or less.
-    gaps = [abs(record["figures"][name]["value"] - found.figures[name].value) for name in names]
-    same = record["patients"] == found.patients and max(gaps) < 0.5 / found.patients
+    # Another cut-off may withhold a few samples more or less, and each moves a figure a little.
+    pairs = [(record["figures"][name], found.figures[name]) for name in names]
+    same = record["patients"] == found.patients and all(
+        2 * found.patients * abs(old["value"] - new.value) < 1 + abs(old["patients"] - new.patients)
+        for old, new in pairs
+    )
     return bool(same and CHOSEN_FOR in manifest["performance"]["method"])
