@@ -13,6 +13,7 @@ from scorer.parts import Floats, Indices, InputError, Mask
 from sigfmt.solver import newton
 from sigfmt.solver.candidates import Candidates
 from sigfmt.solver.design import Design
+from sigfmt.solver.entry import entry_lambdas
 from sigfmt.solver.losses import Loss
 from sigfmt.solver.problem import Problem
 from sigfmt.solver.span import Span
@@ -108,22 +109,10 @@ class Homotopy:
         """100 lambdas, down from the smallest at which the first fit has no penalised feature."""
         blocks = np.array_split(np.arange(len(self.l1)), 1 + len(self.l1) // 1000)
         gradient = np.hstack([self.null_slopes[0] @ self.design.rows(block).T for block in blocks])
-        largest = float(self._entry_lambdas(gradient).max())
+        largest = float(entry_lambdas(gradient, self.l1, self.l2, self.tied).max())
         if largest <= TOLERANCE * self.gradient_bound:
             largest = 1.0  # nothing varies with the target, so every lambda gives the null model
         return largest * np.geomspace(1, 1e-2 if len(self.l1) > self.design.samples else 1e-3, 100)
-
-    def _entry_lambdas(self, gradient: Floats) -> Floats:
-        """For each row and column, the lambda at which it would leave the null model."""
-        # Ridge has no such lambda, so like glmnet this starts where a trace of lasso would.
-        l1 = np.maximum(self.l1, 1e-3 * self.l2)
-        anchors, tied = self.tied & (l1 == 0), np.flatnonzero(self.tied)
-        for row in gradient if len(tied) else ():
-            row[tied] -= (
-                row[anchors].mean() if anchors.any() else _meeting_point(row[tied], l1[tied])
-            )
-        entry: Floats = np.abs(gradient) / np.where(l1 > 0, l1, np.inf)
-        return entry
 
     def follow(self, lambdas: Floats) -> Iterator[Optimum]:
         """Yield the optimum at each of the falling `lambdas`."""
@@ -153,7 +142,7 @@ class Homotopy:
         gradients = self.design.gradients(np.concatenate(self.null_slopes))[0]
         entry = np.max(
             [
-                self._entry_lambdas(own.astype(float))
+                entry_lambdas(own.astype(float), l1, self.l2, self.tied)
                 for own in np.split(gradients, len(self.null_slopes))
             ],
             axis=0,
@@ -237,17 +226,6 @@ class Homotopy:
         largest = np.abs(gradient, out=gradient).reshape(*multipliers.shape, -1).max(axis=0)
         # With the worst rounding added, a doubtful feature is judged in double precision.
         return np.asarray(largest.astype(float) + rounding)
-
-
-def _meeting_point(gradient: Floats, l1: Floats) -> float:
-    """The multiplier that keeps all weights at zero down to the smallest lambda."""
-    penalty = 0.0
-    while True:
-        high, low = (gradient - penalty * l1).argmax(), (gradient + penalty * l1).argmin()
-        needed = (gradient[high] - gradient[low]) / (l1[high] + l1[low])
-        if needed <= penalty:
-            return float(gradient[high] - penalty * l1[high])
-        penalty = needed
 
 
 def _largest(excess: Floats, most: int) -> Mask:
