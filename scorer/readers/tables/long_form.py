@@ -12,7 +12,14 @@ from scorer.readers.request import Request
 from scorer.readers.tables.columns import scale_of
 from scorer.readers.tables.delimited import Delimited, Line
 from scorer.readers.tables.headings import ANNOTATION, FEATURE, MELTED, SAMPLE, heading, quantity_in
-from scorer.readers.tables.numbers import NumberReader, is_missing, is_number, is_value, to_number
+from scorer.readers.tables.numbers import (
+    NumberReader,
+    is_missing,
+    is_number,
+    is_value,
+    picked,
+    to_number,
+)
 
 log = logging.getLogger(__name__)
 
@@ -140,10 +147,11 @@ def widened(
         raise InputError("no_sample_id", "a row has values but no sample ID; name the sample")
 
     def rows() -> Iterator[Line]:
+        every = list(range(len(samples) + 1))
         for feature, (line, values) in features.items():
             own = [list((values or {}).get(sample, {}).values()) for sample in samples]
             for cells in [list(map(_total, own))] if numbers else _repeats(own, feature, line):
-                yield line, "\t".join([feature, *cells])
+                yield line, picked([feature, *cells], every)
 
     return list(samples), rows()
 

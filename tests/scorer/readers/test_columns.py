@@ -434,3 +434,9 @@ def test_a_long_table_whose_id_columns_differ_only_far_down(tmp_path, monkeypatc
     table = FRAME[:3].rename_axis("sample").reset_index().melt("sample", var_name="gene")
     table["assay"] = table["gene"].where(table.index < 60, "other " + table["gene"])
     assert_clean(scored(tmp_path, table))
+
+
+def test_a_tab_in_a_long_table_s_id_moves_no_value_to_another_sample(tmp_path):
+    text = "gene,sample,value\nA\t5,s1,1\nA\t5,s2,2\nB,s1,3\nB,s2,4\n"
+    samples = read_samples(written(tmp_path, text))
+    assert (samples.features, samples.values.tolist()) == (["A 5", "B"], [[1, 3], [2, 4]])
