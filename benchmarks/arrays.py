@@ -160,7 +160,7 @@ def measure(scratch):
     files, layout, labels = cohort()
     probes = protocol_for("rma", layout, files)[2]
     genes = {name: name for name in probes.names[-20_000::400]}
-    groups = pd.read_csv(files[0].with_name("samples.tsv"), sep="\t", index_col="file")["group"]
+    groups = pd.read_csv(files[0].parents[1] / "samples.tsv", sep="\t", index_col="file")["group"]
     svm = sigfmt.train(files, labels, layout=layout, gene_map=genes, method="svm")
     pam = sigfmt.train(files, groups, layout=layout, method="pam")
     rows = [

@@ -300,10 +300,9 @@ def _ancestor(parent: Pipeline, places: Indices, paired: Floats | None) -> Ances
 def _description(
     parent: Signature, platform: Platform, basis: str, fit: references.Fit, offered: int
 ) -> Description:
-    theirs, method = (
-        description_of(parent),
-        f"leave-one-out on the calibration's {fit.samples} {basis}",
-    )
+    theirs, own = description_of(parent), f"the calibration's {fit.samples} {basis}"
+    in_sample = fit.truth is not None and fit.truth.family == "cox"
+    method = f"on {own}, which also gave the offset" if in_sample else f"leave-one-out on {own}"
     return replace(
         theirs,
         platform=platform,

@@ -26,7 +26,8 @@ _PURPOSE = Purpose(makes_signature=False, prefer_complete=True)
 class Comparison:
     """What `compare` found, on the `samples` and `features` that both tables have.
 
-    `first`, `second` and `adjusted` have the shape (samples, features), and are in log2.
+    `first`, `second` and `adjusted` have the shape (samples, features), are in log2, and are only
+    for reading.
     """
 
     samples: tuple[str, ...]

@@ -105,6 +105,7 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Trained:
     """
     purpose = Purpose(prefer_complete=not options.get("max_missing"))
     require_confidence(confidence := options.get("confidence"))
+    _require_describable(options)
     with one_blas_thread():
         dataset, known = load_labelled(data, labels, options, options, purpose)
         normalised, tables = normalise(dataset), tables_of(data)
@@ -146,6 +147,14 @@ def train(data: Any, labels: Any, **options: Unpack[TrainOptions]) -> Trained:
             uncertainty=uncertainty,
         )
     return Trained(signature, fit.trial.held_out.table(normalised.dataset.ids, judged, fit.model))
+
+
+def _require_describable(options: TrainOptions) -> None:
+    """A slip in the description should show before the training, and not after it."""
+    Platform.of(options.get("platform"), options)
+    about = (options.get("about") or About()).stored()
+    if options.get("event") is None:
+        refuse_unused(Message("without {event}"), time_unit=about["time_unit"])
 
 
 def _grouping(

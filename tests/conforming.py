@@ -64,7 +64,8 @@ def scored(file, given):
     try:
         return list(signature.score(samples, **options).records())
     except scorer.InputError as error:
-        return [{"sample": "-", "status": "error", "call": None, "reason": error.code}]
+        failed = {"status": "error", "reason": error.code, "signature": signature.digest}
+        return [dict.fromkeys(runner.REQUIRED) | failed]
 
 
 def in_process(arguments, given):

@@ -226,8 +226,7 @@ def given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def about(arguments: dict[str, Any]) -> About:
     """Take the description's options out of a command's arguments."""
-    given = About(**{field: arguments.pop(field) for field in About._fields})
-    return About(**given.stored())  # so that a slip shows before the training, and not after it
+    return About(**{field: arguments.pop(field) for field in About._fields})
 
 
 def deliver(signature: Signature, output: Path, *, force: bool) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ from scorer.parts import (
     validated,
 )
 
+MAX_NAME = 200  # characters; the format's
 # R shows a matrix transposed, so each one names its axes.
 AXES = {
     "fingerprint_loadings": ["factor", "feature"],
@@ -53,15 +55,34 @@ class About(NamedTuple):
     doi: str | None = None
 
     def stored(self) -> Json:
-        """One text stands for a list of one, and a DOI may be given as its link."""
-        doi = self.doi and re.sub(
-            r"(?i)^(doi: *|(https?://)?(dx\.)?doi\.org/)", "", self.doi.strip()
+        """Tidied and checked. One text stands for a list of one."""
+        authors, accessions = (
+            [one] if isinstance(one, str) else list(one) for one in (self.authors, self.accessions)
         )
-        if doi and not re.fullmatch(r"10(\.[0-9]+)+/\S+", doi):
-            raise UsageError("bad_doi", f"{doi!r:.60} is no DOI; give one such as 10.1000/182")
-        lists = {"authors": self.authors, "accessions": self.accessions}
-        lists = {key: [one] if isinstance(one, str) else one for key, one in lists.items()}
-        return self._asdict() | lists | {"doi": doi or None}
+        named = (_short("accessions", part) for one in accessions for part in str(one).split(","))
+        short = {
+            key: _short(key, getattr(self, key)) for key in ("organism", "specimen", "time_unit")
+        }
+        lists = {"authors": authors, "accessions": list(dict.fromkeys(filter(None, named)))}
+        return self._asdict() | short | lists | {"doi": _doi(_short("doi", self.doi))}
+
+
+def _short(option: str, given: object) -> str | None:
+    if len(text := str(given or "").strip()) > MAX_NAME:
+        detail = Message(f"{{{option}}} has over {MAX_NAME} characters; shorten it")
+        raise UsageError("too_long", detail)
+    return text or None
+
+
+def _doi(given: str | None) -> str | None:
+    """It may be given as its link."""
+    if given is None:
+        return None
+    _, link, rest = given.partition("doi.org/")
+    doi = unquote(rest) if link else re.sub("(?i)^doi: *", "", given)
+    if not re.fullmatch(r"10(\.[0-9]+)+/\S+", doi):
+        raise UsageError("bad_doi", f"{given!r:.60} is no DOI; give one such as 10.1000/182")
+    return doi
 
 
 @dataclass(frozen=True)
@@ -73,7 +94,8 @@ class Platform:
 
     @classmethod
     def of(cls, name: str | None, options: Mapping[str, Any]) -> "Platform":
-        return cls(name, *(options.get(one.name) for one in fields(cls)[1:]))
+        short = (_short(key, options.get(key)) for key in ("annotation", "value_unit"))
+        return cls(name, options.get("id_namespace"), *short)
 
     def __post_init__(self) -> None:
         if self.name is not None and not self.name.strip():

@@ -71,7 +71,7 @@ def learn(
     with blame(outcomes.source):
         given = FOLDS if outcomes.folds is None else outcomes.folds
         folds = make_folds(target, given, seed, outcomes.groups)
-    _announce_family(target)
+    _announce_family(target, chosen=options.get("positive") is not None)
 
     if target.studies is None:
         trial = pooled(procedure, _design(task), target, folds)
@@ -142,11 +142,11 @@ def _separated(model: LinearModel, eligible: Indices, covariates: CovariateDesig
     )
 
 
-def _announce_family(target: Target) -> None:
+def _announce_family(target: Target, *, chosen: bool) -> None:
     meaning: str | Message = ""
     if target.family in ("binomial", "cox"):
         meaning = f"; a high score means {target.classes[1] if target.classes else 'a high hazard'}"
-    if target.family == "binomial" and _HEALTHY.fullmatch(target.classes[1]):
+    if target.family == "binomial" and not chosen and _HEALTHY.fullmatch(target.classes[1]):
         meaning = Message(
             "{meaning}, so that is what a sensitivity counts. For the other class, give {positive}",
             meaning=meaning,

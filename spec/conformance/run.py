@@ -14,6 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CASES = json.loads((HERE / "cases.json").read_text())
+REQUIRED = json.loads((HERE.parent / "results.schema.json").read_text())["items"]["required"]
 ANY_TABLE, ANY_INPUT = "files/cutoffs.tsv", {"features": ["g0"], "samples": []}
 
 
@@ -63,7 +64,9 @@ def _failure(scorer, case, parsed):
     if status != (2 if case.get("refused") else 4 * any(row["status"] == "error" for row in rows)):
         return f"scoring exits with {status}"
     for row, expected in zip(json.loads(output or "[]"), rows, strict=True):
-        for key, value in expected.items():
+        if absent := [key for key in REQUIRED if key not in row]:
+            return f"a row lacks {absent}"
+        for key, value in (expected | {"signature": case["digest"]}).items():
             if not agrees(key, row[key], value):
                 return f"{row['sample']} has {key} {row[key]!r}, not {value!r}"
     return None

@@ -20,7 +20,7 @@ STATED = {
 
 def test_what_is_stated_is_shown(tmp_path):
     options = [word for pair in STATED.items() for word in pair]
-    options += ["--doi", "https://doi.org/10.1000/182", "--scale", "log2"]
+    options += ["--doi", "https://www.doi.org/10.1000%2F182", "--scale", "log2"]
     run("import", EXAMPLE / "weights.tsv", *options, "-o", path := tmp_path / "a.h5")
     assert scorer.load(path).manifest["about"]["doi"] == "10.1000/182"
     for shown in (run("inspect", path).stdout, sigfmt.report(path)):
@@ -29,12 +29,12 @@ def test_what_is_stated_is_shown(tmp_path):
 
 def test_a_child_keeps_the_origin_and_not_the_platform_s_unit():
     frame, labels = made_up()
-    about = sigfmt.About(organism="Homo sapiens", accessions="GSE1")
+    about = sigfmt.About(organism="Homo sapiens", accessions="GSE1, GSE2,GSE1,")
     parent = sigfmt.train(
         frame, labels, target="state", scale="log2", about=about, value_unit="TPM"
     )
     child = sigfmt.calibrate(parent, frame + 1, bridge=frame, scale="log2", platform="p")
-    assert child.manifest["about"]["accessions"] == ["GSE1"]
+    assert child.manifest["about"]["accessions"] == ["GSE1", "GSE2"]
     assert parent.summary()["Value unit"] == "TPM"
     assert "Value unit" not in child.summary()
 
@@ -42,6 +42,20 @@ def test_a_child_keeps_the_origin_and_not_the_platform_s_unit():
 def test_a_slip_in_the_doi_is_refused(tmp_path):
     options = ["--doi", "GSE1", "--scale", "log2", "-o", tmp_path / "a.h5"]
     assert "bad_doi" in run("import", EXAMPLE / "weights.tsv", *options, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"value_unit": "x" * 201}, "too_long"),
+        ({"about": sigfmt.About(doi=10.1)}, "bad_doi"),
+        ({"about": sigfmt.About(time_unit="days")}, "unused_option"),
+    ],
+)
+def test_a_slip_shows_before_any_data_is_read(options, code):
+    with pytest.raises(scorer.UsageError) as refusal:
+        sigfmt.train("absent.tsv", "absent.csv", target="state", scale="log2", **options)
+    assert refusal.value.code == code
 
 
 @pytest.mark.parametrize("command", ["train", "import", "calibrate"])

@@ -111,6 +111,13 @@ def depth_cases():
     valid("combine", signature(4, steps=[sums], outputs=3), {"a": [1, 7, 3, 2]})
 
 
+def with_one_withheld(name, tree, samples):
+    """That one keeps its scores, and has no call or probability."""
+    outcomes = {sample: (values, values, None) for sample, values in samples.items()}
+    odd = [4, 5, 6, -2e6]
+    by_hand(name, tree, outcomes | {"withheld": (odd, odd, "impossible_value")})
+
+
 def model_cases():
     # The first two score exactly -1 and 1, and in the third the first two classes tie.
     samples = {
@@ -141,7 +148,7 @@ def model_cases():
         ("softmax", three | {"link": "softmax"}, largest),
         ("largest", three, largest),
     ]:
-        valid(name, signature(4, model=model, decision=decision), samples)
+        with_one_withheld(name, signature(4, model=model, decision=decision), samples)
 
     tree = signature(4)
     values = [
@@ -196,9 +203,8 @@ def chain_cases():
         ("unit_length", step("unit_length", members=every, centred=False), [4, 5, 7], smallest),
         ("centred", step("unit_length", members=[3, 1, 0], centred=True), [4], ZONES),
     ]:
-        valid(
-            name, signature(4, model=chain(operation, results=results), decision=decision), samples
-        )
+        tree = signature(4, model=chain(operation, results=results), decision=decision)
+        with_one_withheld(name, tree, samples)
 
     close = {"within": [4.5 + 1e-11, 4, 4, 9], "beyond": [4.5 + 1e-9, 4, 4, 9]}
     valid(

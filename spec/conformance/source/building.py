@@ -193,6 +193,11 @@ def text_file(name, rows):
     return f"files/{name}"
 
 
+def digest_of(file):
+    with h5py.File(FOLDER / file) as opened:
+        return hashlib.sha256(opened["manifest"][()].tobytes()).hexdigest()
+
+
 def add(name, file, arguments, parsed, results):
     """`results` is the rows; or the code of an error that takes all the data; or "refused"."""
     if results == "refused":
@@ -203,6 +208,10 @@ def add(name, file, arguments, parsed, results):
         expected = {"results": results}
     for option in ("scale", "platform"):
         arguments = [*arguments, *[f"--{option}", parsed.get(option)] * bool(parsed.get(option))]
+    said = [f"{option}={parsed[option]}" for option in ("scale", "platform") if parsed.get(option)]
+    if isinstance(results, list) and said:
+        results[0]["asserted"] = "; ".join(said)
+    expected["digest"] = digest_of(file)
     parsed = {key: value for key, value in parsed.items() if value is not None}
     cases.append({"name": name, "file": file, "arguments": arguments, "input": parsed} | expected)
 

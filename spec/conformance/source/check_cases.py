@@ -252,10 +252,12 @@ def borderline_cases():
     }
     tree = signature(4, uncertainty=error)
     # They score 0.5 and 0.6, and a call must be 0.45 from the cut-off at 1.
-    samples = {"sure": [4, 7, 3, 9], "unsure": [4.1, 7, 3, 9]}
+    samples = {"sure": [4, 7, 3, 9], "unsure": [4.1, 7, 3, 9], "failed": [4, 4, 4, 4]}
     results = [
         row(tree, "sure", samples["sure"]) | {"low_score": -0.5, "high_score": 1.5},
-        row(tree, "unsure", samples["unsure"], "borderline"),
+        row(tree, "unsure", samples["unsure"], "borderline")
+        | {"low_score": -0.4, "high_score": 1.6},
+        row(tree, "failed", samples["failed"], "constant_sample") | {"low_score": None},
     ]
     valid("borderline", tree, samples, results)
     # The errors of a and b come to 0.5, in squares.

@@ -1,6 +1,5 @@
 """Cases for a validator: files that break one rule each, and odd files that break none."""
 
-import hashlib
 import math
 import zlib
 
@@ -13,6 +12,7 @@ from building import (
     MODEL,
     ZONES,
     cases,
+    digest_of,
     fingerprint,
     invalid,
     signature,
@@ -185,8 +185,7 @@ def consistency_cases():
 
 def lineage_cases():
     parent = write("parent", signature(4))
-    with h5py.File(FOLDER / parent) as file:
-        digest = hashlib.sha256(file["manifest"][()].tobytes()).hexdigest()
+    digest = digest_of(parent)
     moved, higher = {"offsets": [2]}, ZONES | {"cutoffs": [0, 3]}
     for name, code, child in [
         ("new_offset", None, signature(4, model=moved, parent=digest)),

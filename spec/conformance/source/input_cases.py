@@ -114,6 +114,8 @@ def chip_cases():
     tree = signature(4, "linear", [LOG], source=source | {"chip_synonyms": ["Toy2"]})
     scan, chip = [11, 23, 35, 47, 59, 71], {"type": "Toy2", "columns": 3, "rows": 2}
     scanned("chip_synonym", tree, chip, scan, [row(tree, "chip_synonym", [71, 23, 47, 23])])
+    scanned("chip_for_a_table", signature(4, "linear", [LOG]), chip, scan, "wrong_input")
+    valid("table_for_a_chip", tree, {"a": scan[:4]}, "wrong_input", ids=["g0", "g1", "g2", "g3"])
     scanned("another_chip", tree, chip | {"type": "Other"}, scan, "wrong_chip")
     scanned("another_size", tree, chip | {"columns": 2, "rows": 3}, scan, "wrong_chip")
 

@@ -3,7 +3,7 @@
 CASES_OF = {
     "S1": "changed_offset changed_array",
     "S2": "quantile total median_ratio",
-    "S3": "chip_synonym another_chip another_size",
+    "S3": "chip_synonym another_chip another_size chip_for_a_table table_for_a_chip",
     "S4": "matching spellings versions case_folding groups lineages aliases not_a_version "
     "not_a_whole_number not_the_last_taxon not_an_entrez_id not_an_r_name",
     "S5": "ambiguous ambiguous_spare claimed_twice",
