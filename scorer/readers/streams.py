@@ -127,6 +127,7 @@ def _stored(path: Path) -> Iterator[tuple[Any, int]]:
 def numbered_lines(stream: Stream) -> Iterator[tuple[int, str]]:
     """The lines, counted from 1, without their ends."""
     with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), _WINDOWS) as text:
+        text._CHUNK_SIZE = 2**16  # type: ignore[attr-defined]  # or else each 8 kB is a system call
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
             if number > MAX_LINES:
                 raise InputError("too_large", f"there are over {MAX_LINES} lines; split the table")

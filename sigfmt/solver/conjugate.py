@@ -5,6 +5,7 @@ other, and with a ridge. A product with the Hessian is two with the design, for 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from sigfmt.solver.systems import System
 LEFT = {True: 2e-2, False: 1e-4}  # by whether it is rough
 MAX_ITERATIONS = {True: 40, False: 1000}
 DAMPING = {True: 1e-5, False: 1e-10}
+WORTH_A_COPY = 0.85  # of the slots
 MAX_BLOCK = 150  # of an output's weights
 
 
@@ -50,6 +52,7 @@ class Conjugate(System):
         given = problem, self.bend.diagonal, slots, self.used, ridge, DAMPING[rough]
         many = slots.shape[2] > MAX_BLOCK
         self.conditioner = factors(*given, basis()) if many else blocks(*given)
+        self.problem, self.slots = _narrowed(problem, slots, problem.like(self.scores))
 
     def aim(self, fits: Indices, right: Floats) -> None:
         """Keep these fits, and solve for another right side."""
@@ -116,6 +119,17 @@ class Conjugate(System):
         return np.asarray(
             _dots(self.steps[fits], self.products[fits]) * self.unit[fits] ** 2
         ).ravel()
+
+
+def _narrowed(problem: Problem, slots: Indices, rows: Reals) -> tuple[Problem, Indices]:
+    """For products alone, with only the slots that some fit uses; and the new places of those."""
+    sets = np.arange(slots.shape[1])[:, None] % len(rows)
+    taken = np.zeros(rows.shape[:2], bool)
+    taken[sets, slots] = True
+    if (count := taken.sum(axis=1).max()) > WORTH_A_COPY * rows.shape[1]:
+        return problem, slots
+    rows = rows[sets[: len(rows)], (~taken).argsort(axis=1, kind="stable")[:, :count]]
+    return replace(problem, design=rows, rough=rows), (taken.cumsum(axis=1) - 1)[sets, slots]
 
 
 def _sums(values: Reals) -> Reals:
