@@ -12,7 +12,7 @@ demo: .venv/has-train
 	$(BIN)/sigfmt report bcr_abl.sig.h5 $(EXAMPLE)/outside.tsv -o report.html
 
 test: .venv/has-test
-	$(BIN)/python -m pytest -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

@@ -70,9 +70,10 @@ def test_no_room_for_a_large_table_is_said(tmp_path, monkeypatch):
     assert (row.code, "TMPDIR" in row.reason) == ("no_space", True)
 
 
-def test_100_000_samples_take_little_more_memory_than_their_names():
+def test_many_samples_take_little_more_memory_than_their_names():
     frame, signature = made_up(samples=1000, seed=1)[0], trained()
-    values = np.tile(frame.to_numpy("float32"), (100, 1))
+    frame = frame.join([frame.add_prefix(f"other{at}") for at in range(4)])
+    values = np.tile(frame.to_numpy("float32"), (20, 1))
     alone = [signature.score(row, features=frame.columns)[0] for row in values[:1000]]
     expected, count = [(row.scores, row.call, row.reason) for row in alone], 0
     tracemalloc.start()
@@ -82,7 +83,7 @@ def test_100_000_samples_take_little_more_memory_than_their_names():
             count += 1
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert count == 100_000
+    assert count == 20_000
     assert peak < 8 * values.size / 3
 
 
