@@ -17,13 +17,14 @@ SIZES = {"Small": (100, 2000), "Large": (1000, 20_000)}
 
 
 def write_cohort(folder, samples, features):
-    """A table, the same samples on a second platform, their labels, and some weights."""
+    """A table, the same on a second platform, new samples, their labels, and some weights."""
     random, ill = np.random.default_rng(0), np.arange(samples) % 2
-    values = random.normal(8, 2, features) + random.normal(0, 0.7, (samples, features))
+    values = random.normal(8, 2, features) + (noise := random.normal(0, 0.7, (samples, features)))
     values[:, :20] += np.outer(ill, random.normal(0, 0.6, 20))
     frame = pd.DataFrame(values).add_prefix("gene").add_prefix("s", axis=0)
     other = frame + random.normal(0, 1, features) + random.normal(0, 0.2, values.shape)
-    for name, table in {"a": frame, "b": other}.items():
+    new = frame - noise + random.normal(0, 0.7, values.shape)
+    for name, table in {"a": frame, "b": other, "c": new}.items():
         table.T.round(3).to_csv(folder / f"{name}.tsv", sep="\t", index_label="feature")
     labels = pd.DataFrame({"ill": ill, "batch": np.arange(samples) // 2 % 4}, frame.index)
     labels.to_csv(folder / "labels.csv", index_label="sample")
@@ -36,7 +37,7 @@ def jobs(folder):
     a, b, labels, weights, sig, out = (folder / name for name in names)
     told, made = ["--labels", labels, "--target", "ill"], ["--scale", "log2", "-o", out, "--force"]
     sigfmt.write(sigfmt.train(a, labels, target="ill", scale="log2"), sig, force=True)
-    page = folder / "page.html"
+    page, new = folder / "page.html", folder / "c.tsv"
     draws = {"scale": "log2", "normalize": "quantile", "method": "pam", "draws": 20}
     return {
         "train": ([a, *told, *made], lambda: sigfmt.train(a, labels, target="ill", scale="log2")),
@@ -71,8 +72,8 @@ def jobs(folder):
             lambda: sigfmt.report(sig, a, labels=labels, target="ill"),
         ),
         "cutoffs --sensitivity 0.9": (
-            [sig, a, *told, *made[2:]],
-            lambda: sigfmt.cutoffs(sig, a, labels, target="ill", sensitivity=0.9),
+            [sig, new, *told, *made[2:]],
+            lambda: sigfmt.cutoffs(sig, new, labels, target="ill", sensitivity=0.9),
         ),
         "verify --against": (
             [a, sig, a],
