@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from scorer import Signature
-from scorer.parts import Floats, InputError, Message, some
+from scorer.parts import Floats, Indices, InputError, Message, some
 from scorer.readers import FilePath, first_places
 from sigfmt.arguments import as_signature
 from sigfmt.comparison import Comparison
 from sigfmt.data.weights import moved
 from sigfmt.reports.charts import Axis, Plot, agreement_plot, heatmap
 from sigfmt.reports.page import render
+from sigfmt.stats.blocks import by_rows
 from sigfmt.stats.correlation import correlation
 from sigfmt.stats.robust import evenly_spaced
 
@@ -35,30 +36,36 @@ def comparison_report(comparison: Comparison, signature: Signature | FilePath | 
     """
     features, matches = comparison.feature_table(), comparison.matches
     worst = np.argsort(features["correlation"], kind="stable")[:WORST_FEATURES]
-    before, after = comparison.second - comparison.first, comparison.differences.residuals
+    tables = comparison.first, comparison.second, comparison.differences.residuals
+    squares = by_rows(_mean_squares, *tables).mean(axis=0)
+    rows = evenly_spaced(np.arange(len(comparison.samples)), SIDE)
+    before, after = tables[1][rows] - tables[0][rows], tables[2][rows]
     own = Axis.around("Correlation with its namesake", matches.own, matches.best)
     best = replace(own, title="Correlation with its best match")
     return render(
         "comparison",
         comparison=comparison,
-        maps=_heatmaps(comparison, before, after),
+        maps=_heatmaps(comparison.first, rows, before, after),
         spread=_histograms(before, after),
-        errors=[float(np.sqrt(np.mean(part**2))) for part in (before, after)],
+        errors=np.sqrt(squares).tolist(),
         pairing=agreement_plot(own, best, matches.own, matches.best, matches.mismatched, ()),
         worst=[[column[at] for column in features.values()] for at in worst],
         scores=None if signature is None else _scores(comparison, as_signature(signature)),
     )
 
 
-def _heatmaps(comparison: Comparison, before: Floats, after: Floats) -> dict[str, Any]:
-    centred = comparison.first - comparison.first.mean(axis=0)
-    rows = evenly_spaced(np.arange(len(centred)), SIDE)
-    columns = np.argsort(-centred.std(axis=0), kind="stable")[:SIDE]
+def _mean_squares(first: Floats, second: Floats, residuals: Floats) -> Floats:
+    return np.column_stack([(part**2).mean(axis=1) for part in (second - first, residuals)])
+
+
+def _heatmaps(table: Floats, rows: Indices, before: Floats, after: Floats) -> dict[str, Any]:
+    """`before` and `after` hold only those rows."""
+    columns = np.argsort(-by_rows(lambda own: own.std(axis=1), table.T), kind="stable")[:SIDE]
+    part = table[np.ix_(rows, columns)] - table[:, columns].mean(axis=0)
     # In the order of A's first principal component, so that its main pattern shows as blocks.
-    part = centred[np.ix_(rows, columns)]
     by_sample, _, by_feature = np.linalg.svd(part - part.mean(axis=1)[:, None], full_matrices=False)
-    shown = np.ix_(rows[by_sample[:, 0].argsort()], columns[by_feature[0].argsort()])
-    first, before, after = centred[shown].T, before[shown].T, after[shown].T
+    shown = np.ix_(by_sample[:, 0].argsort(), by_feature[0].argsort())
+    first, before, after = (one[shown].T for one in (part, before[:, columns], after[:, columns]))
     before = before - np.median(before)  # else one colour would fill the map
     reach, gap = (float(f"{np.quantile(np.abs(one), 0.95):.2g}") or 1.0 for one in (first, before))
     return {
@@ -72,7 +79,7 @@ def _heatmaps(comparison: Comparison, before: Floats, after: Floats) -> dict[str
 
 
 def _histograms(before: Floats, after: Floats) -> Plot:
-    ends = [np.quantile(part[:: 1 + len(part) // SIDE], [0.005, 0.995]) for part in (before, after)]
+    ends = [np.quantile(part, [0.005, 0.995]) for part in (before, after)]
     x = Axis.around("B - A, in log2", *ends)
     edges = np.linspace(x.low, x.high, 61)
     percents = [100 * np.histogram(part, edges)[0] / part.size for part in (before, after)]
