@@ -13,15 +13,16 @@ from scorer.version import __version__
 
 if TYPE_CHECKING:
     from scorer.core.samples import Samples
+    from scorer.opening import load
     from scorer.results import Result, Results
     from scorer.session import Batch
-    from scorer.signature import Signature, load
+    from scorer.signature import Signature
     from scorer.validation import Verdict, validate
     from scorer.verification.agreement import Agreement
     from scorer.verification.sites import Verification
 else:
     __getattr__ = on_demand(
-        __name__, "validation", "signature", "results", "verification.agreement"
+        __name__, "validation", "opening", "signature", "results", "verification.agreement"
     )
 
 # Nothing is printed unless the program that imports this asks for it.

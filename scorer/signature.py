@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +12,10 @@ from numpy.typing import NDArray
 
 from scorer.analysis.summary import facts
 from scorer.analysis.weights import as_linear
-from scorer.container import hdf5, manifest
+from scorer.container import manifest
 from scorer.container.decoding import decode
 from scorer.core.arrays import Floats
-from scorer.core.errors import Message, SignatureError, UsageError
-from scorer.core.identifiers import loose
+from scorer.core.errors import Message, UsageError
 from scorer.core.inputs import TableInput
 from scorer.core.samples import Samples
 from scorer.core.store import Json
@@ -33,44 +31,6 @@ from scorer.verification.sites import Survey, Verification
 
 if TYPE_CHECKING:
     from scorer.verification.agreement import Agreement
-
-# How many values of self-tests `load` runs. Each case takes as long as a real sample.
-SELF_TEST_VALUES = 500_000
-
-
-def load(path: FilePath, *, expect_digest: str | None = None) -> "Signature":
-    """Open a signature file, or raise `SignatureError`. `validate` a stranger's file first.
-
-    The file must pass its self-tests: all of them for a table, and the first for a large chip.
-
-    Parameters
-    ----------
-    path : path
-        The signature file.
-    expect_digest : str, optional
-        Refuse a signature with any other digest.
-
-    Examples
-    --------
-    >>> signature = scorer.load("bcr_abl.sig.h5")
-    """
-    signature = untested(path, expect_digest)
-    with blame(os.fspath(path)):
-        cases = max(SELF_TEST_VALUES // len(signature.pipeline.input), 1)
-        signature.self_test.run(signature.pipeline, cases)
-    return signature
-
-
-def untested(path: FilePath, expect_digest: str | None) -> "Signature":
-    with blame(os.fspath(path)):
-        signature = Signature(*hdf5.read(Path(path)))
-        if expect_digest is not None and loose(expect_digest) != signature.digest:
-            raise SignatureError(
-                "unexpected_digest",
-                f"its digest is {signature.digest}, not the expected {expect_digest}; "
-                "check that this is the right file",
-            )
-    return signature
 
 
 class Signature:

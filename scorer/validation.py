@@ -82,7 +82,7 @@ def examine() -> None:
     """The child's side: print the digest and the findings for the request in `sys.argv`."""
     # Only the child needs these, and they take longer to import than a file does to check.
     from scorer.lineage import check_lineage
-    from scorer.signature import untested
+    from scorer.opening import untested
 
     if sys.platform == "linux":
         import resource

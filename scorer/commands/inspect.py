@@ -8,7 +8,8 @@ from scorer.analysis.words import formula
 from scorer.commands import output as out
 from scorer.commands import program
 from scorer.core.chain import Chain
-from scorer.signature import Signature, load
+from scorer.opening import load
+from scorer.signature import Signature
 
 
 @click.command()

@@ -9,7 +9,7 @@ import numpy as np
 from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
 from scorer.core.samples import Samples
-from scorer.signature import load
+from scorer.opening import load
 
 
 @click.command()

@@ -54,9 +54,7 @@ def write_tsv(
 ) -> None:
     def cell(value: object) -> object:
         if isinstance(value, str):
-            return (
-                value if value.isalnum() else "'" * bool(_FORMULA.match(value)) + printable(value)
-            )
+            return ("'" if _FORMULA.match(value) else "") + printable(value)
         return empty if value is None or (isinstance(value, float) and math.isnan(value)) else value
 
     csv.writer(stream, delimiter="," if style == "csv" else "\t", lineterminator="\n").writerows(

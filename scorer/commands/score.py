@@ -10,10 +10,11 @@ import click
 from scorer.commands import data_options, guard, program
 from scorer.commands import output as out
 from scorer.commands.tally import Tally
+from scorer.opening import load
 from scorer.readers.usage import refuse_unused
 from scorer.results import Results
 from scorer.session import Batch
-from scorer.signature import Signature, load
+from scorer.signature import Signature
 
 
 @click.command()

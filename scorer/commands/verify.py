@@ -7,7 +7,7 @@ import click
 from scorer.commands import data_options, program
 from scorer.commands import output as out
 from scorer.commands.exits import Exit
-from scorer.signature import load
+from scorer.opening import load
 from scorer.verification.agreement import Agreement
 from scorer.verification.sites import Verification
 

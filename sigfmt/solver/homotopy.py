@@ -161,7 +161,7 @@ class Homotopy:
                 start = _extrapolate(part, earlier, weights, before - last, last - penalty)
                 # The sequential strong rule: a gradient seldom grows faster than lambda falls.
                 room = SPARE_COLUMNS + 3 * int(weights.any(axis=0).sum(axis=1).max())
-                needed = always | _largest(strength - (2 * penalty - last) * l1, room)
+                needed = always | newton.largest(strength - (2 * penalty - last) * l1, 0, room)
                 while True:
                     if screened:
                         outputs, slots = np.nonzero(weights.any(axis=0) | start.any(axis=0))
@@ -178,7 +178,7 @@ class Homotopy:
                     np.put_along_axis(excess, part.columns, 0, axis=1)
                     if excess.max() <= 0:
                         break
-                    needed |= _largest(excess, room := 2 * room)
+                    needed |= newton.largest(excess, 0, room := 2 * room)
                     np.put_along_axis(needed, part.columns, True, axis=1)
                 earlier, weights, before, last = weights, start, last, penalty
             part.balance(weights[:1])
@@ -226,14 +226,6 @@ class Homotopy:
         largest = np.abs(gradient, out=gradient).reshape(*multipliers.shape, -1).max(axis=0)
         # With the worst rounding added, a doubtful feature is judged in double precision.
         return np.asarray(largest.astype(float) + rounding)
-
-
-def _largest(excess: Floats, most: int) -> Mask:
-    """In each row, those above 0; but of a crowd, only the largest."""
-    chosen: Mask = excess > 0
-    if chosen.sum(axis=1).max() > most:
-        chosen &= excess >= np.partition(excess, -most, axis=1)[:, -most, None]
-    return chosen
 
 
 def _waypoints(start: float, end: float) -> list[float]:

@@ -84,12 +84,17 @@ def minimise(
     )
 
 
+def largest(values: Floats, floor: float, most: int) -> Mask:
+    """Along the last axis, those above the floor; but of a crowd, only the largest."""
+    chosen = values > floor
+    if chosen.sum(axis=-1).max() > most:
+        chosen &= values >= np.partition(values, -most, axis=-1)[..., -most, None]
+    return chosen
+
+
 def _entering(violation: Floats, signs: Floats, active: Mask, tied: Mask, tolerance: float) -> Mask:
     """The zero weights to set free: the worst few, since most of a crowd would leave again."""
-    entering = violation > tolerance / 2
-    room = 4 + int(active.sum(axis=2).max()) // 8
-    if entering.sum(axis=2).max() > room:
-        entering &= violation >= np.partition(violation, -room, axis=2)[..., -room, None]
+    entering = largest(violation, tolerance / 2, 4 + int(active.sum(axis=2).max()) // 8)
     # From all zeros, only a pair of opposite signs is sure to move.
     for fit, output in np.argwhere(~(active & tied).any(axis=2) & (entering & tied).any(axis=2)):
         own = tied[output % len(tied)]
